@@ -1,0 +1,24 @@
+"""Serial kernels to call from your own ``@njit`` or ``prange`` code.
+
+They release the GIL, fill outputs that you supply, and check nothing. The names here are the
+package's whole public API; from Python, prefer `fuzzymammo`, which checks its input.
+"""
+
+from typing import TYPE_CHECKING
+
+from .runtime.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from .hanman.cpu import hanman_window
+    from .pairs.cpu import least_pair
+    from .runtime.elementary import exp, expm1, log
+
+__all__ = ["exp", "expm1", "hanman_window", "least_pair", "log"]
+__getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "hanman_window": ".hanman.cpu",
+        "least_pair": ".pairs.cpu",
+        **dict.fromkeys(["exp", "expm1", "log"], ".runtime.elementary"),
+    },
+)

@@ -1,0 +1,110 @@
+"""Fe1 to Fe5 on the CPU: pack each window's histogram, then sum all five over its levels."""
+
+import numpy as np
+
+from ..runtime.compile import Array, as_flags, read_only, serial, step
+from ..runtime.parallel import Parallel
+from ..runtime.vectors import prefetch
+from .formulas import FEATURES, MEAN, SUGENO, Settings
+from .histogram import RUN, TABLES, count_column, gather, pack_pixels, pack_range
+from .sums import WORK_SHAPE, features_of
+
+_CACHE_LINE = 64
+
+
+@serial
+def _scratch(levels: int) -> tuple[Array, Array, Array]:
+    table = np.zeros((TABLES, levels + RUN), np.uint32)
+    return table, np.empty((2, levels + RUN), np.int32), np.empty(WORK_SHAPE)
+
+
+@serial
+def hanman_window(window: Array, levels: int, out: Array) -> None:
+    """Write Fe1 to Fe5 of one window to ``out[:5]``, with `hanman_features`' default options.
+
+    `window` is a 2-D uint8 or uint16 array of any strides, holding levels below `levels`.
+    Nothing is checked.
+    """
+    table, packed, work = _scratch(levels)
+    pixels = np.empty(window.size + 2 * RUN, window.dtype)
+    height, width = window.shape
+    for row in range(height):
+        source, target = window[row], pixels[row * width :]
+        for column in range(width):
+            target[column] = source[column]
+    listed = pack_pixels(pixels, window.size, levels, False, table, packed)
+    values = features_of(packed, listed, window.size, (levels, MEAN, False, SUGENO, 0.5), work)
+    for feature in range(FEATURES):
+        out[feature] = values[feature]
+
+
+@step
+def _slide(
+    band: Array, mask: Array, start: int, stop: int, counters: Array, size: int, low: int, high: int
+) -> tuple[int, int, int]:
+    """Move a window's right edge from `start` to `stop`, counting what enters and leaves."""
+    window = len(band)
+    for column in range(start, stop):
+        entered, low, high = count_column(band, mask, column, 1, counters, low, high)
+        size += entered
+        if column >= window:
+            size += count_column(band, mask, column - window, -1, counters, low, high)[0]
+    return size, low, high
+
+
+@Parallel
+def _window_rows(
+    thread: int, threads: int, images: Array, mask: Array, window: int, stride: int,
+    levels: int, reference: int, keep_empty: bool, complement: int, s: float, out: Array,
+) -> None:  # fmt: skip
+    settings = (levels, reference, keep_empty, complement, s)
+    table, packed, work = _scratch(levels)
+    pixels = np.empty(window * window + 2 * RUN, images.dtype)
+    _, height, width = images.shape
+    _, _, rows, columns = out.shape
+    sliding = 16 * stride <= window and levels <= window * window
+    for task in range(thread, len(images) * rows, threads):
+        image, row = task // rows, task % rows
+        mask_image, top = image if len(mask) > 1 else 0, row * stride
+        at, mask_at = (image * height + top) * width, (mask_image * height + top) * width
+        size, low, high = 0, levels - 1, 0
+        for column in range(columns):
+            left = column * stride
+            if sliding:
+                band, band_mask = images[image, top : top + window], mask[mask_image, top:]
+                edge = left + window - stride if column else 0
+                size, low, high = _slide(
+                    band, band_mask, edge, left + window, table[0], size, low, high
+                )
+                if keep_empty:
+                    low, high = 0, levels - 1
+                listed = pack_range(table[0], low, high, keep_empty, packed)
+                low, high = (packed[0, 0], packed[0, listed - 1]) if listed else (levels - 1, 0)
+            else:
+                # A window's rows are too short for the hardware to fetch ahead by itself.
+                ahead = at + threads * stride * width + left * window
+                for offset in range(
+                    0, min(stride, window) * window, _CACHE_LINE // images.itemsize
+                ):
+                    prefetch(images, ahead + offset)
+                size = gather(images, mask, at + left, mask_at + left, window, pixels)
+                listed = pack_pixels(pixels, size, levels, keep_empty, table, packed) if size else 0
+            values = features_of(packed, listed, size, settings, work)
+            for feature in range(FEATURES):
+                out[image, feature, row, column] = values[feature]
+        for level in range(low, high + 1):
+            table[0, level] = 0
+
+
+def hanman_features(
+    images: Array, mask: Array | None, window: int, stride: int, settings: Settings, out: Array
+) -> None:
+    """Fill `out`, (N, 5, rows, columns), from contiguous levels, (N, H, W).
+
+    `mask` is boolean and contiguous, (N, H, W) or (1, H, W).
+    """
+    seconds = out.size // FEATURES * (2e-7 + 3e-10 * window * window)
+    _window_rows(
+        read_only(images), as_flags(mask), window, stride, *settings, out,
+        tasks=len(out) * out.shape[2], seconds=seconds,
+    )  # fmt: skip

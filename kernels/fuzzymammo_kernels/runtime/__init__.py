@@ -1,0 +1,1 @@
+"""How kernels are compiled, cached and scheduled, and the arithmetic that they share."""

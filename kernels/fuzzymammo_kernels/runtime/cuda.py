@@ -1,0 +1,95 @@
+"""The one import of CUDA: how twins are compiled and launched, and what warps do together."""
+
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import numpy as np
+from llvmlite import ir
+from numba import cuda
+
+from .cache import KernelCache
+from .compile import Function
+from .lanewise import Lanes, define, maximum, minimum
+
+__all__ = ["cuda", "cupy"]
+
+WARP = 32
+_WHOLE_WARP = 0xFFFFFFFF
+# Numba warns of smaller grids, so every kernel tolerates idle blocks.
+_FEWEST_BLOCKS = 128
+
+
+def require_gpu() -> None:
+    try:
+        cupy.cuda.runtime.getDeviceCount()
+    except RuntimeError as error:
+        raise ValueError(f"device 'cuda' found no usable GPU: {error}") from error
+
+
+def gpu_name() -> str:
+    return cupy.cuda.runtime.getDeviceProperties(cupy.cuda.runtime.getDevice())["name"].decode()
+
+
+def kernel(function: Callable[..., None]) -> Any:
+    """A CUDA kernel, cached on disk like the CPU's."""
+    dispatcher = cuda.jit(function)
+    if not cuda.config.ENABLE_CUDASIM:
+        dispatcher._cache = KernelCache(dispatcher, cuda.dispatcher.CUDACache)
+    return dispatcher
+
+
+def device_step(function: Function) -> Function:
+    """A piece of a CUDA kernel."""
+    return cuda.jit(device=True, forceinline=True)(function)
+
+
+def launch(twin: Any, blocks: int, threads: int, *arguments: Any) -> None:
+    """Queue a kernel on CuPy's current stream, without waiting for it."""
+    stream = cuda.external_stream(cupy.cuda.get_current_stream().ptr)
+    twin[max(blocks, _FEWEST_BLOCKS), threads, stream](*map(_as_argument, arguments))
+
+
+def _as_argument(value: Any) -> Any:
+    if not isinstance(value, cupy.ndarray):
+        return value
+    if value.device.id != cupy.cuda.runtime.getDevice():
+        raise ValueError(f"the array is on GPU {value.device.id}: call inside `with array.device:`")
+    return cuda.as_cuda_array(value, sync=False)
+
+
+@device_step
+def warp_sum(value: Lanes) -> Lanes:
+    """Every lane gets the same bits, as each step adds the same two numbers in both lanes."""
+    for distance in (16, 8, 4, 2, 1):
+        value += cuda.shfl_xor_sync(_WHOLE_WARP, value, distance)
+    return value
+
+
+@device_step
+def warp_min(value: Lanes) -> Lanes:
+    for distance in (16, 8, 4, 2, 1):
+        value = minimum(value, cuda.shfl_xor_sync(_WHOLE_WARP, value, distance))
+    return value
+
+
+@device_step
+def warp_max(value: Lanes) -> Lanes:
+    for distance in (16, 8, 4, 2, 1):
+        value = maximum(value, cuda.shfl_xor_sync(_WHOLE_WARP, value, distance))
+    return value
+
+
+def add_byte_distances(a: Lanes, b: Lanes, so_far: Lanes) -> Lanes:
+    """`so_far` plus the absolute differences of two uint32's four bytes: one instruction."""
+    first, second = np.array([[a], [b]], np.uint32).view(np.uint8).astype(int)
+    return so_far + np.abs(first - second).sum()
+
+
+def _emit_byte_distances(builder: Any, _: Any, *operands: Any) -> Any:
+    word = ir.IntType(32)
+    instruction = "vabsdiff4.u32.u32.u32.add $0, $1, $2, $3;"
+    return builder.asm(ir.FunctionType(word, [word] * 3), instruction, "=r,r,r,r", operands, False)
+
+
+define(add_byte_distances, _emit_byte_distances)

@@ -1,0 +1,45 @@
+"""Chooses between the CPU and the GPU, and moves arrays to the one chosen.
+
+A device is named by its array module: `numpy` or `cupy`.
+"""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+
+def module_of(array: object) -> ModuleType:
+    """The module that owns `array`. It never imports CuPy."""
+    cupy = sys.modules.get("cupy")
+    return cupy if cupy is not None and isinstance(array, cupy.ndarray) else np
+
+
+def choose(device: str | None, array: object = None) -> ModuleType:
+    """The module to compute with: that of `device`, or for None that of `array`."""
+    if device not in (None, "cpu", "cuda"):
+        raise ValueError(f"device must be None, 'cpu' or 'cuda', not {device!r}")
+    if device == "cpu" or (device is None and module_of(array) is np):
+        return np
+    try:
+        from . import cuda
+    except ImportError as error:
+        raise ValueError(
+            f"device 'cuda' needs CuPy and numba-cuda ({str(error).strip().splitlines()[0]}): "
+            "in the project's folder, run pip install '.[cuda13]', or '.[cuda12]' for CUDA 12"
+        ) from error
+    cuda.require_gpu()
+    return cuda.cupy
+
+
+def move(array: Any, target: ModuleType) -> Any:
+    """`array` as an array of `target`, copied only if it lives on the other device."""
+    if target is np and module_of(array) is not np:
+        return array.get()
+    return target.asarray(array)
+
+
+def twin(family: ModuleType, device: ModuleType) -> Any:
+    """A kernel family's `cpu` module, or its `cuda` module, which has the same functions."""
+    return family.cpu if device is np else family.cuda

@@ -1,0 +1,195 @@
+"""A SIMD vector type for Numba, and the operations that move one in and out of memory.
+
+Everything lowers to generic LLVM vector code, which LLVM splits or widens for AVX2, AVX-512 or
+NEON. Arithmetic on vectors is in `lanewise`. Lane counts are compile-time constants, and indices
+are unchecked offsets into an array's contiguous data, whatever its shape.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+_INDEX = ir.IntType(32)
+
+
+class Vector(types.Type):
+    """The Numba type of `lanes` numbers, or booleans, of one type."""
+
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"{dtype}x{lanes}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Call an LLVM intrinsic that is overloaded on the type of its first argument."""
+    kind, lanes = arguments[0].type, ""
+    if isinstance(kind, ir.VectorType):
+        kind, lanes = kind.element, f"v{kind.count}"
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    full_name = f"llvm.{name}.{lanes}{kind.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+    return builder.call(function, arguments)
+
+
+def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    order = ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes)
+    return builder.shuffle_vector(vector, vector, order)
+
+
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    """Emit a vector with `value` in every lane."""
+    empty = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, value, _INDEX(0)), [0] * lanes)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, vector: Any) -> Any:
+    start = builder.gep(context.make_array(array_type)(context, builder, array).data, [at])
+    return builder.bitcast(start, vector.as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """``array.flat[at : at + lanes]``"""
+    if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
+        return None
+    result = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(result)
+        address = _address(context, builder, array, values[0], values[1], vector)
+        return builder.load(address, typ=vector, align=1)
+
+    return result(array, types.intp, lanes), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    """``array.flat[at : at + lanes] = vector``"""
+    if array.dtype != vector.dtype or array.layout != "C":
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], values[2].type)
+        builder.store(values[2], address, align=1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start fetching ``array.flat[at]`` into the cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        prototype = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        for_reading, second_level, data = _INDEX(0), _INDEX(2), _INDEX(1)
+        builder.call(function, [address, for_reading, second_level, data])
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic(prefer_literal=True)
+def splat(_: Any, value: Any, lanes: Any) -> Any:
+    """A vector with `value` in every lane."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return broadcast(builder, values[0], lanes.literal_value)
+
+    lane = types.unliteral(value)
+    return Vector(lane, lanes.literal_value)(lane, lanes), emit
+
+
+@intrinsic
+def lane_numbers(_: Any, like: Any) -> Any:
+    """The vector 0, 1, 2, ... of the same type as `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return ir.Constant(values[0].type, list(range(like.lanes)))
+
+    return like(like), emit
+
+
+@intrinsic
+def convert(_: Any, vector: Any, dtype: Any) -> Any:
+    """``vector.astype(dtype)``. A float that becomes an integer must fit in a signed one."""
+    source = vector.dtype
+    target = dtype.dtype
+    result = Vector(target, vector.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        signed = getattr(source, "signed", False)
+        wider = target.bitwidth > getattr(source, "bitwidth", 1)
+        if values[0].type == context.get_value_type(result):
+            return values[0]
+        if isinstance(source, types.Float) and isinstance(target, types.Float):
+            cast = builder.fpext if wider else builder.fptrunc
+        elif isinstance(source, types.Float):
+            cast = builder.fptosi
+        elif isinstance(target, types.Float):
+            cast = builder.sitofp if signed else builder.uitofp
+        else:
+            cast = (builder.sext if signed else builder.zext) if wider else builder.trunc
+        return cast(values[0], context.get_value_type(result))
+
+    return result(vector, dtype), emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes. Floats add in a fixed tree; unsigned integers widen to 32 bits."""
+
+    def emit_floats(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        while (half := sums.type.count // 2) > 0:
+            low = _shuffle(builder, sums, list(range(half)))
+            sums = builder.fadd(low, _shuffle(builder, sums, list(range(half, 2 * half))))
+        return builder.extract_element(sums, _INDEX(0))
+
+    def emit_integers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = builder.zext(values[0], ir.VectorType(_INDEX, vector.lanes))
+        return call_llvm(builder, "vector.reduce.add", _INDEX, wide)
+
+    if isinstance(vector.dtype, types.Float):
+        return vector.dtype(vector), emit_floats
+    return types.int32(vector), emit_integers
+
+
+def _extreme(name: str) -> Any:
+    def reduction(_: Any, vector: Any) -> Any:
+        kind = "f" if isinstance(vector.dtype, types.Float) else "us"[vector.dtype.signed]
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return call_llvm(
+                builder, f"vector.reduce.{kind}{name}", values[0].type.element, *values
+            )
+
+        return vector.dtype(vector), emit
+
+    return intrinsic(reduction)
+
+
+least = _extreme("min")
+greatest = _extreme("max")
+
+
+@intrinsic
+def bitmask(_: Any, flags: Any) -> Any:
+    """Up to 64 booleans as the bits of an integer, lane 0 lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(flags.lanes)), ir.IntType(64))
+
+    return types.int64(flags), emit
