@@ -1,0 +1,175 @@
+"""The Hanman transform classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fuzzymammo_kernels import pairs
+from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import real_number
+
+# Margins that only distance decided rank between all real wins and losses.
+_TIE_MARGIN = 1e-20
+_DISTANCES_AT_ONCE = 2**22
+
+
+def _margins(costs: Array) -> Array:
+    """(other - own) / (other + own) for each class, where other is the least cost of the rest."""
+    if costs.shape[1] == 1:
+        return np.ones_like(costs)
+    lowest, second = np.sort(costs, axis=1)[:, :2].T[..., None]
+    other = np.where(costs == lowest, second, lowest)
+    return (other - costs) / np.maximum(other + costs, np.finfo(float).tiny)
+
+
+class HanmanClassifier(ClassifierMixin, BaseEstimator):
+    """Assigns a query to the class that has the pair of samples most like it.
+
+    The search over pairs is pruned by bounds that never change a score. Its memory grows with
+    samples times features, and its time with the square of the class sizes.
+
+    Parameters
+    ----------
+    q : float
+        The exponent of Yager's t-norm, from 0.01 to 1e9.
+    device : "cpu", "cuda" or None
+        Where to search. None follows the input. Results live where the input does.
+
+    Attributes
+    ----------
+    classes_ : (classes,) array
+    data_min_, data_range_ : (features,) array
+        The scaling to [0, 1]. A feature that is constant in training becomes 0.
+    samples_ : (samples, features) array
+        The scaled training rows, class by class, on the device that `fit` chose.
+    rows_ : (samples,) array
+        The position of each in the training data.
+
+    Notes
+    -----
+    For a scaled query z, samples i and k of one class, and feature j::
+
+        e_ij  = min(|z_ij - z_j|, 1)
+        E_ikj = max(0, 1 - ((1 - e_ij)**q + (1 - e_kj)**q)**(1 / q))
+        H_ik  = sum_j E_ikj exp(-E_ikj exp(-E_ikj))
+
+    A class scores its least H_ik over i < k; a class of one sample pairs it with itself. The
+    lowest score wins. A tie goes to the tied class with the nearest sample (Euclidean, scaled),
+    and then to the first class.
+
+    References
+    ----------
+    https://doi.org/10.1007/s42452-021-04616-2
+
+    Examples
+    --------
+    >>> X = [[0.0, 0.1], [0.1, 0.0], [0.9, 1.0], [1.0, 0.9]]
+    >>> model = HanmanClassifier().fit(X, ["fatty", "fatty", "dense", "dense"])
+    >>> model.predict([[0.8, 0.7]]).tolist(), model.support_pairs([[0.8, 0.7]]).tolist()
+    (['dense'], [[2, 3]])
+    """
+
+    def __init__(self, q: float = 22.0, device: str | None = None) -> None:
+        self.q = q
+        self.device = device
+
+    def _checked_q(self) -> float:
+        return real_number("q", self.q, 0.01, 1e9)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Scale and store the training rows."""
+        self._checked_q()
+        device = devices.choose(self.device, X)
+        X, y = (a if devices.module_of(a) is np else devices.move(a, np) for a in (X, y))
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        with np.errstate(over="ignore"):
+            self.data_min_, self.data_range_ = X.min(axis=0), np.ptp(X, axis=0)
+        if not np.isfinite(self.data_range_).all():
+            raise ValueError("a feature's range overflows float64: rescale X")
+        self.rows_ = np.argsort(labels, kind="stable")
+        self.samples_ = devices.move(self._scale(X[self.rows_]), device)
+        self._starts = np.concatenate([[0], np.cumsum(sizes)])
+        return self
+
+    def _scale(self, X: Array) -> Array:
+        xp = devices.module_of(X)
+        varies = self.data_range_ > 0
+        with np.errstate(over="ignore"):
+            scaled = (X - xp.asarray(self.data_min_)) / xp.asarray(
+                np.where(varies, self.data_range_, 1)
+            )
+        scaled[:, xp.asarray(~varies)] = 0
+        return xp.ascontiguousarray(scaled)
+
+    def _search(self, X: Any) -> tuple[Array, Array, Array]:
+        """Scaled queries where `X` lives; scores and pairs of stored samples on the host."""
+        check_is_fitted(self)
+        device, home = devices.choose(self.device, X), devices.module_of(X)
+        is_sound = home is not np and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
+        if not (is_sound and X.dtype.kind in "buif" and home.isfinite(X).all()):
+            X = X if home is np else devices.move(X, np)  # For scikit-learn to say what is wrong.
+            X = validate_data(self, X, dtype=np.float64, reset=False)
+        queries = self._scale(X)
+        scores, found = devices.twin(pairs, device).least_pairs(
+            devices.move(self.samples_, device),
+            self._starts,
+            devices.move(queries, device),
+            self._checked_q(),
+        )
+        return queries, devices.move(scores, np), devices.move(found, np)
+
+    def _decide(self, queries: Array, scores: Array) -> Array:
+        """Margins, (queries, classes), whose first maximum is the predicted class."""
+        margins = _margins(scores)
+        leads = scores == scores.min(axis=1, keepdims=True)
+        tied = np.flatnonzero(leads.sum(axis=1) > 1)
+        if len(tied) == 0:
+            return margins
+        queries, samples = devices.move(queries, np), devices.move(self.samples_, np)
+        for part in gen_batches(len(tied), max(1, _DISTANCES_AT_ONCE // len(samples))):
+            rows = tied[part]
+            distances = cdist(np.clip(queries[rows], -1e100, 1e100), samples)
+            nearest = np.minimum.reduceat(distances, self._starts[:-1], axis=1)
+            by_distance = _TIE_MARGIN * _margins(np.where(leads[rows], nearest, 1e200))
+            margins[rows] = np.where(leads[rows], by_distance, margins[rows])
+        return margins
+
+    def class_scores(self, X: Any) -> Array:
+        """Each class's least pair score, (samples, classes). The lowest wins."""
+        return devices.move(self._search(X)[1], devices.module_of(X))
+
+    def support_pairs(self, X: Any, *, per_class: bool = False) -> Array:
+        """The two training rows that decided each prediction, (samples, 2).
+
+        Among equal pairs the lowest is given. With `per_class`, every class's least pair,
+        (samples, classes, 2).
+        """
+        queries, scores, found = self._search(X)
+        if not per_class:
+            found = found[np.arange(len(found)), self._decide(queries, scores).argmax(axis=1)]
+        return devices.move(self.rows_[found], devices.module_of(X))
+
+    def decision_function(self, X: Any) -> Array:
+        """Each class's margin against the best other, ``(other - own) / (other + own)``.
+
+        The shape is (samples, classes), or for two classes (samples,), the second one's margin.
+        Classes that tie get a margin within 1e-20 of zero, whose sign agrees with `predict`.
+        """
+        margins = self._decide(*self._search(X)[:2])
+        margins = margins[:, 1] if len(self.classes_) == 2 else margins
+        return devices.move(margins, devices.module_of(X))
+
+    def predict(self, X: Any) -> Array:
+        """The class with the lowest score. Labels that are not numbers come as a NumPy array."""
+        winners = self._decide(*self._search(X)[:2]).argmax(axis=1)
+        labels = self.classes_[winners]
+        return devices.move(labels, devices.module_of(X)) if labels.dtype.kind in "buif" else labels

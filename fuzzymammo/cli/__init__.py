@@ -1,0 +1,37 @@
+"""The command line. Commands import the library when they run, so that help is instant."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from . import _evaluate, _system
+from ._terminal import say
+
+app = typer.Typer(
+    help="Fuzzy and texture analysis of mammograms. Research software, not a medical device.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (_evaluate.demo, _evaluate.evaluate, _system.info, _system.warm):
+    app.command()(_command)
+
+
+def _refuse(reason: object) -> NoReturn:
+    say(f"error: {reason}", error=True)
+    sys.exit(2)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command. A user's mistake gives one line and exit status 2."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}", error=True)  # type: ignore[assignment]
+            sys.exit(app(arguments, prog_name="fuzzymammo", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        _refuse(getattr(error, "format_message", error.__str__)())
+    except (ValueError, OSError, MemoryError) as error:
+        _refuse(error)

@@ -1,0 +1,91 @@
+"""The commands that cross-validate a method."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fuzzymammo
+
+from ._terminal import progress, say
+
+Out = Annotated[Path, Option(help="Folder for report.html, predictions.csv and metrics.json.")]
+
+
+def _check_writable(out: Path) -> None:
+    existing = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise ValueError(f"cannot write to {out}: {existing} is not a writable folder")
+
+
+def _options(settings: list[str]) -> dict[str, str]:
+    options = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes option=value, not {setting!r}")
+        options[name.strip().replace("-", "_")] = value.strip()
+    return options
+
+
+def _evaluate_and_report(films: Any, method: str, task: str, out: Path, **settings: Any) -> None:
+    _check_writable(out)
+    evaluation = fuzzymammo.evaluate.run(films, method, task, progress=progress, **settings)
+    page = fuzzymammo.report.write(evaluation, out)
+    result = evaluation.metrics
+    if result["synthetic"]:
+        say("Synthetic data: these scores say nothing about real mammograms.")
+    say(
+        f"{method} on {task}: {result['films']} films of {result['patients']} patients, "
+        f"{result['folds']} folds split by patient"
+    )
+    if result["films_without_label"]:
+        say(f"{result['films_without_label']} more films have no label for this task")
+    say(f"{'':18}{'measured':>9}{'95% interval':>19}{'largest class':>16}")
+    for key, name in fuzzymammo.evaluate.METRICS.items():
+        interval = "{:.3f} to {:.3f}".format(*result["intervals"][key])
+        say(f"{name:18}{result[key]:9.3f}{interval:>19}{result['baseline'][key]:16.3f}")
+    say(f"Report: {page}")
+
+
+def demo(out: Out = Path("fuzzymammo-demo")) -> None:
+    """Evaluate the Hanman system on built-in synthetic phantoms."""
+    _evaluate_and_report(fuzzymammo.datasets.phantoms(), "hanman", "density", out)
+
+
+def evaluate(
+    data: Annotated[
+        list[Path], Argument(help="Folders of mini-MIAS, or of images with labels.csv.")
+    ],
+    task: Annotated[
+        str, Option(help="abnormal, malignant, severity, density, lesion-type or finding.")
+    ],
+    out: Out,
+    method: Annotated[str, Option(help="The method to evaluate.")] = "hanman",
+    folds: Annotated[int, Option(help="Folds, split by patient.")] = 5,
+    repeats: Annotated[int, Option(help="Times to draw new folds; metrics are averaged.")] = 1,
+    seed: Annotated[int, Option(help="Seed of the folds and of the intervals.")] = 0,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="OPTION=VALUE", help="A method's option, such as feature=Fe1."),
+    ] = None,
+    independent_films: Annotated[
+        bool,
+        Option("--independent-films", help="Each film without a patient is a different woman's."),
+    ] = False,
+) -> None:
+    """Cross-validate a method on films, and write a report."""
+    options = _options(settings or [])
+    films = [film for path in data for film in fuzzymammo.datasets.load(path)]
+    _evaluate_and_report(
+        films,
+        method,
+        task,
+        out,
+        options=options,
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
+        independent_films=independent_films,
+    )

@@ -1,0 +1,92 @@
+"""One film, and one lesion on it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from ..io import read_image
+
+SEVERITIES = ("normal", "benign", "malignant")
+_COMMON_DEPTHS = (8, 10, 12, 14, 16, 32)
+
+
+def worst(severities: Iterable[str | None]) -> str | None:
+    return max(filter(None, severities), key=SEVERITIES.index, default=None)
+
+
+@dataclass(frozen=True)
+class Lesion:
+    """An abnormality. `center` is (row, column); it and `radius` are None where not recorded."""
+
+    kind: str | None = None
+    severity: str | None = None
+    center: tuple[float, float] | None = None
+    radius: float | None = None
+    film_shape: tuple[int, int] | None = None
+
+    def mask(self) -> Array:
+        """The recorded circle, as a boolean array of the film's shape."""
+        if self.center is None or self.radius is None or self.film_shape is None:
+            raise ValueError("this lesion has no recorded position")
+        rows, columns = np.ogrid[: self.film_shape[0], : self.film_shape[1]]
+        return (rows - self.center[0]) ** 2 + (columns - self.center[1]) ** 2 <= self.radius**2
+
+
+@dataclass(frozen=True)
+class Film:
+    """A mammogram and what is known of it; None means unknown. Pixels are read on demand.
+
+    `source` is a file, or a function that returns the pixels. `pixel_spacing` is in millimetres.
+    `bits` is the depth that the pixels use, where that is stated.
+    """
+
+    id: str
+    source: Path | Callable[[], Array] = field(compare=False)
+    patient: str | None = None
+    severity: str | None = None
+    density: str | None = None
+    lesions: tuple[Lesion, ...] = ()
+    view: str | None = None
+    scanner: str | None = None
+    pixel_spacing: float | None = None
+    bits: int | None = None
+    stated_side: str | None = None
+    synthetic: bool = False
+
+    def image(self) -> Array:
+        """The pixels, (H, W), at full depth, dense tissue bright."""
+        return self.source() if callable(self.source) else read_image(self.source)
+
+    @property
+    def side(self) -> str | None:
+        """Which breast this is: "left" or "right"."""
+        return self.stated_side
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The range to pass to the feature functions. This reads the pixels: see `range_of`."""
+        return self.range_of(self.image())
+
+    def range_of(self, image: Array) -> tuple[float, float]:
+        """`value_range`, given this film's `image()`.
+
+        It is (0, 2**bits). A 16-bit file does not say how many bits it uses, so unless `bits`
+        does, that is the least of 8, 10, 12, 14, 16 and 32 that holds the pixels. Floats, and
+        signed pixels below zero, give their own minimum and maximum.
+        """
+        low, high = float(image.min()), float(image.max())
+        if not np.isfinite([low, high]).all():
+            raise ValueError(f"film {self.id} holds NaN or infinity")
+        if self.bits is not None:
+            if low < 0 or high >= 2**self.bits:
+                raise ValueError(
+                    f"film {self.id} runs from {low:g} to {high:g}: not {self.bits} bits"
+                )
+            return 0, 2**self.bits
+        if image.dtype.kind == "f" or low < 0 or high >= 2 ** _COMMON_DEPTHS[-1]:
+            return low, high if high > low else low + max(1.0, abs(low))
+        return 0, next(2**bits for bits in _COMMON_DEPTHS if high < 2**bits)

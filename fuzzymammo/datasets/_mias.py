@@ -1,0 +1,167 @@
+"""mini-MIAS: films named mdb001 to mdb322, and a truth table in any of its spellings."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..io import tables
+from ..io._image import SUFFIXES
+from ._film import Film, Lesion, worst
+from ._labels import SEVERITY, TISSUE, label
+
+_SIDE_PIXELS, _MILLIMETRES = 1024, 0.2
+_NAME = re.compile(r"mdb\d{3}", re.IGNORECASE)
+_ROW = re.compile(r"[\s\"',;|]*(?:\d+[\s\"',;|]+)?(mdb\d{3}[\s\"',;|].*)", re.IGNORECASE)
+_TABLE_SUFFIXES = ("", ".txt", ".csv", ".tsv", ".md")
+_COLUMNS = {
+    "film": ("refnum", "referencenumber"),
+    "tissue": ("bg", "background", "tissue"),
+    "class": ("class",),
+    "severity": ("severity",),
+    "x": ("x",),
+    "y": ("y",),
+    "radius": ("radius",),
+}
+_CLASSES = {
+    **{kind: (kind.lower(),) for kind in ("ARCH", "ASYM", "CALC", "CIRC", "MISC", "SPIC")},
+    "NORM": ("norm", "normal"),
+}
+
+
+class MiasFilm(Film):
+    @property
+    def side(self) -> str:
+        """From the pixels, as the table's own rule contradicts the markers on the films.
+
+        The chest wall is the sharpest vertical edge; it is on the right of a left breast.
+        """
+        image = self.image()
+        profile = image[len(image) // 4 : -len(image) // 4].mean(axis=0)
+        reach = max(1, len(profile) // 64)
+        profile = np.pad(profile, reach)
+        columns = np.arange(len(profile))
+        weights = profile**2
+        centre = np.average(columns, weights=weights) if weights.any() else 0
+        edge = np.abs(profile[reach:] - profile[:-reach]).argmax()
+        return "left" if edge > centre else "right"
+
+
+def find_films(files: Sequence[Path]) -> dict[str, Path]:
+    """Each film's file. Of several copies, that in the first of `SUFFIXES`, then the nearest."""
+    copies = defaultdict(list)
+    for file in files:
+        if _NAME.fullmatch(file.stem) and file.suffix.lower() in SUFFIXES:
+            rank = (SUFFIXES.index(file.suffix.lower()), len(file.parts))
+            copies[file.stem.lower()].append((rank, file))
+    for found in copies.values():
+        found.sort()
+        if len(found) > 1 and found[0][0] == found[1][0]:
+            first, second = found[0][1], found[1][1]
+            if first.read_bytes() != second.read_bytes():
+                raise ValueError(f"{first} and {second} differ: give a folder that holds only one")
+    return {name: found[0][1] for name, found in sorted(copies.items())}
+
+
+def _bare_rows(table: Path) -> Iterator[tables.Row]:
+    """Rows in the original order of columns, perhaps among prose."""
+    for number, line in enumerate(tables.read_text(table).splitlines(), 1):
+        if row := _ROW.fullmatch(line + " "):
+            text = row[1]
+            if ";" in text or "\t" in text:
+                text = text.replace(",", ".")  # Decimal commas.
+            text = re.sub(r"\*.*\*", "", text)  # A note in place of coordinates.
+            cells = list(filter(tables.value, re.split(r"[\s\"',;|]+", text)))
+            if len(cells) > len(_COLUMNS):
+                raise ValueError(f"{table}, line {number}: expected at most {len(_COLUMNS)} values")
+            yield tables.Row(f"{table}, line {number}", dict(zip(_COLUMNS, cells, strict=False)))
+
+
+def _circle(row: tables.Row) -> tuple[tuple[float, float] | None, float | None]:
+    cells = [row.cells.get(name, "") for name in ("x", "y", "radius")]
+    if not any(cells) or cells[0].startswith("*"):
+        return None, None
+    try:
+        x, y, radius = (float(cell.replace(",", ".")) for cell in cells)
+    except ValueError:
+        x = y = radius = np.nan
+    if not all(0 <= number < _SIDE_PIXELS for number in (x, y, radius)):
+        raise ValueError(f"{row.place}: X, Y and RADIUS must be pixels of a film, not {cells}")
+    return (_SIDE_PIXELS - 1 - y, x), radius  # The table counts y from the bottom.
+
+
+def _read_row(row: tables.Row) -> tuple[str, Lesion | None]:
+    tissue = label(row.cells.get("tissue", ""), TISSUE, "tissue", row.place)
+    kind = label(row.cells.get("class", ""), _CLASSES, "class", row.place)
+    severity = label(row.cells.get("severity", ""), SEVERITY, "severity", row.place)
+    if tissue is None or kind is None or (kind == "NORM") != (severity in (None, "normal")):
+        raise ValueError(f"{row.place}: expected a tissue, then NORM or a class with B or M")
+    if kind == "NORM":
+        return tissue, None
+    return tissue, Lesion(kind, severity, *_circle(row), (_SIDE_PIXELS, _SIDE_PIXELS))
+
+
+def _read_table(table: Path) -> dict[str, tuple[str, tuple[Lesion, ...]]]:
+    """Each listed film's tissue and lesions."""
+    truth: dict[str, tuple[str, tuple[Lesion, ...]]] = {}
+    for row in tables.read_table(table, _COLUMNS) or _bare_rows(table):
+        name = row.cells["film"].lower().partition(".")[0]
+        if not _NAME.fullmatch(name):
+            if name.startswith("mdb") or row.cells.get("tissue"):
+                raise ValueError(f"{row.place}: {row.cells['film']!r} is not a name such as mdb001")
+            continue  # A remark under the table.
+        tissue, lesion = _read_row(row)
+        earlier_tissue, lesions = truth.get(name, (tissue, ()))
+        if name in truth and (tissue != earlier_tissue or bool(lesions) != bool(lesion)):
+            raise ValueError(f"{row.place}: contradicts an earlier row for {name}")
+        truth[name] = tissue, lesions if lesion in (None, *lesions) else (*lesions, lesion)  # type: ignore[arg-type]
+    return truth
+
+
+def find_tables(files: Sequence[Path]) -> list[Path]:
+    """The files that list films with their tissue: the original table alone, if it is there."""
+    row = re.compile(rb"refnum|mdb\d{3}\W+[fgd]\w*\W", re.IGNORECASE)
+    found = [
+        file
+        for file in files
+        if file.suffix.lower() in _TABLE_SUFFIXES
+        and file.stat().st_size <= tables.MOST_BYTES
+        and row.search(file.read_bytes().replace(b"\0", b""))
+    ]
+    return [file for file in found if file.name.lower() in ("info.txt", "readme")] or found
+
+
+def load(images: dict[str, Path], candidates: Sequence[Path]) -> list[Film]:
+    table, *others = candidates
+    truth = _read_table(table)
+    for other in others:
+        rival = _read_table(other)
+        if any(rival.get(name) != truth.get(name) for name in images):
+            raise ValueError(f"{table} and {other} disagree: give the path of the one to use")
+    if not truth.keys() & images.keys():
+        raise ValueError(f"{table}: lists none of the films, such as {next(iter(images))}")
+    for names, fault in (
+        (truth.keys() - images.keys(), "have no image"),
+        (images.keys() - truth.keys(), f"have no row in {table.name}"),
+    ):
+        if names:
+            message = f"left out {len(names)} mini-MIAS films that {fault}, such as {min(names)}"
+            warnings.warn(message, stacklevel=3)
+    return [
+        MiasFilm(
+            id=images[name].stem,
+            source=images[name],
+            patient=f"mias{(int(name[3:]) + 1) // 2:03}",
+            severity=worst(lesion.severity for lesion in lesions) or "normal",
+            density=tissue,
+            lesions=lesions,
+            view="MLO",
+            scanner="Joyce-Loebl",
+            pixel_spacing=_MILLIMETRES,
+        )
+        for name, (tissue, lesions) in sorted(truth.items())
+        if name in images
+    ]

@@ -1,0 +1,7 @@
+"""Patient-wise cross-validation of a method, with intervals and a baseline."""
+
+from ._metrics import METRICS
+from ._run import Evaluation, run
+from ._tasks import TASKS
+
+__all__ = ["METRICS", "TASKS", "Evaluation", "run"]

@@ -1,0 +1,137 @@
+"""The one rule that turns pixel values into grey levels."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels import grey
+from fuzzymammo_kernels.grey.formulas import LARGEST_WHOLE_BOUND
+from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import whole_number
+from ._images import Images
+
+ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
+
+MOST_LEVELS = 65536
+_LARGEST_BOUND = 1e300
+_GIVE_RANGE = "pass value_range=(low, high) or value_range='image'"
+
+
+def _as_range(value_range: Any) -> ValueRange:
+    if value_range is None or (isinstance(value_range, str) and value_range == "image"):
+        return value_range
+    try:
+        low, high = () if isinstance(value_range, str) else map(float, value_range)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not -_LARGEST_BOUND < low < high < _LARGEST_BOUND:
+        raise ValueError(
+            f"value_range must be None, 'image' or finite (low, high) with low < high, "
+            f"not {value_range!r}"
+        )
+    return low, high
+
+
+class GreyImages(Images):
+    """Images whose batches come as levels: uint8 up to 256 of them, and uint16 beyond."""
+
+    def __init__(
+        self, images: Any, levels: int, value_range: ValueRange, mask: Any, device: str | None
+    ) -> None:
+        super().__init__(images, mask, device)
+        self.levels = whole_number("levels", levels, 2, MOST_LEVELS)
+        self.level_dtype = np.dtype(np.uint8 if self.levels <= 256 else np.uint16)
+        self._range = _as_range(value_range)
+        if self._range is None and self.dtype.kind == "f":
+            raise ValueError(f"float images are not grey levels: {_GIVE_RANGE}")
+
+    def batches(self) -> Iterator[tuple[slice, Array, Array | None]]:
+        """Pixels outside the mask come as arbitrary values, which may exceed the levels."""
+        for part, pixels, mask in super().batches():
+            yield part, self._levels_of(pixels, mask), mask
+
+    def _extrema(self, pixels: Array, mask: Array | None) -> Array:
+        if mask is None:
+            flat = pixels.reshape(len(pixels), -1)
+            extrema = self.device.stack([flat.min(axis=1), flat.max(axis=1)], axis=1)
+        else:
+            extrema = devices.twin(grey, self.device).masked_extrema(pixels, mask)
+        extrema = devices.move(extrema, np).astype(np.float64)
+        if not (abs(extrema) < _LARGEST_BOUND).all():
+            raise ValueError("images hold NaN or infinity: replace those pixels, or mask them out")
+        return extrema
+
+    def _levels_of(self, pixels: Array, mask: Array | None) -> Array:
+        is_float = self.dtype.kind == "f"
+        fills_dtype = self.dtype.kind == "u" and self.levels == 256**self.dtype.itemsize
+        if fills_dtype and self._range in (None, (0, self.levels)):
+            return pixels
+        if self._range is None:
+            extrema = self._extrema(pixels, mask)
+            if extrema.min() < 0 or extrema.max() >= self.levels:
+                raise ValueError(
+                    f"pixels run from {extrema.min():.0f} to {extrema.max():.0f}, outside the "
+                    f"levels 0 to {self.levels - 1}: {_GIVE_RANGE}, or raise levels"
+                )
+            return pixels.astype(self.level_dtype, copy=False)
+
+        if is_float or self._range == "image":
+            bounds = self._extrema(pixels, mask)
+        if self._range != "image":
+            bounds = np.array([self._range])
+        whole = not is_float and bool((bounds == bounds.round()).all())
+        if whole and abs(bounds).max() > LARGEST_WHOLE_BOUND:
+            raise ValueError("value_range of integer images must lie within ±2**33: pass floats")
+        bounds[:, 1] -= bounds[:, 0]
+        bounds[bounds[:, 1] == 0, 1] = 1  # Any span puts a flat image at level 0.
+        out = self.device.empty(pixels.shape, self.level_dtype)
+        devices.twin(grey, self.device).quantize(pixels, bounds, self.levels, whole, out)
+        return out
+
+
+def grey_levels(
+    images: ArrayLike,
+    *,
+    levels: int = 256,
+    value_range: ValueRange = None,
+    mask: ArrayLike | None = None,
+    device: str | None = None,
+) -> Array:
+    """The grey levels that the feature functions see.
+
+    Parameters
+    ----------
+    images : (..., H, W) array
+        Integers or floats, NumPy or CuPy, of any strides.
+    levels : int
+        The number of grey levels, from 2 to 65,536.
+    value_range : (low, high), "image" or None
+        With a range, ``level = clip(floor((v - low) * levels / (high - low)), 0, levels - 1)``,
+        exactly for integers. "image" takes each image's own minimum and maximum inside the mask,
+        and puts a flat image at level 0. With None, pixels must already be levels: an integer
+        array with values in ``[0, levels)``.
+    mask : (H, W) or (..., H, W) array, optional
+        Pixels where it is false or zero are ignored, and may hold anything, NaN included.
+    device : "cpu", "cuda" or None
+        Where to compute. None follows `images`. The result lives where `images` does.
+
+    Returns
+    -------
+    (..., H, W) array
+        uint8 up to 256 levels and uint16 beyond; 0 outside the mask.
+
+    Examples
+    --------
+    >>> grey_levels([[0, 1023, 1024, 4095]], levels=4, value_range=(0, 4096))
+    array([[0, 0, 1, 3]], dtype=uint8)
+    """
+    source = GreyImages(images, levels, value_range, mask, device)
+    out = source.allocate(source.height, source.width, dtype=source.level_dtype)
+    for part, pixels, inside in source.batches():
+        out[part] = pixels if inside is None else pixels * inside
+    return source.deliver(out)

@@ -1,0 +1,105 @@
+"""Hanman features Fe1 to Fe5."""
+
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels import hanman
+from fuzzymammo_kernels.hanman import formulas
+from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import one_of, real_number, whole_number
+from ._grey import GreyImages, ValueRange
+
+HANMAN = ("Fe1", "Fe2", "Fe3", "Fe4", "Fe5")
+
+_REFERENCES = {"mean": formulas.MEAN, "max": formulas.MAX, "median": formulas.MEDIAN}
+_COMPLEMENTS = {"sugeno": formulas.SUGENO, "yager": formulas.YAGER}
+
+
+def hanman_features(
+    images: ArrayLike,
+    *,
+    window: int = 63,
+    step: int | None = None,
+    reference: str = "mean",
+    include_empty: bool = False,
+    complement: str = "sugeno",
+    s: float = 0.5,
+    levels: int = 256,
+    value_range: ValueRange = None,
+    mask: ArrayLike | None = None,
+    device: str | None = None,
+) -> Array:
+    """Fe1 to Fe5 of every window of every image.
+
+    Parameters
+    ----------
+    images : (..., H, W) array
+        Integers or floats, NumPy or CuPy, of any strides.
+    window : int
+        The side of the square windows. They start at the top left, and a remainder at the
+        bottom and right is dropped.
+    step : int, optional
+        The distance between windows; by default `window`.
+    reference : "mean", "max" or "median"
+        The level r of a window at which membership is 1.
+    include_empty : bool
+        Sum over all levels, with ``x**0 = 1``, and not just those that occur in the window.
+    complement : "sugeno" or "yager"
+        Non-membership is ``(1 - mu) / (1 + s mu)`` or ``(1 - mu**s)**(1 / s)``.
+    s : float
+        The complement's parameter, up to 1000: from -0.999 for Sugeno's, from 0.01 for Yager's.
+    levels, value_range, mask, device
+        As in `grey_levels`. Floats need a `value_range`, as do integers beyond `levels`.
+
+    Returns
+    -------
+    (..., 5, rows, columns) float64 array
+        A window with no pixel inside the mask gives 0. A window of one level g gives
+        ``exp(-g), exp(-g), exp(-1), g, g``.
+
+    Notes
+    -----
+    Level g in [0, 1] holds the share p of a window's pixels, and::
+
+        mu  = exp(-(g - r)**2 / (2 f2)),   f2 = sum p (g - r)**4 / sum p (g - r)**2
+        Fe1 = sum  mu exp(-(g mu)**p) + (1 - mu) exp(-(g (1 - mu))**p)
+        Fe2 = sum  mu exp(-(g mu)**p) + nu exp(-((1 - g) nu)**p)
+        Fe3 = sum  mu exp(-p mu) + nu exp(-p nu)
+        Fe4 = sum  g (mu**p + nu**p)
+        Fe5 = sum  g p (mu + nu)
+
+    References
+    ----------
+    https://doi.org/10.1007/s42452-021-04616-2
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> films = np.random.default_rng(0).integers(0, 4096, (2, 128, 256))
+    >>> hanman_features(films, value_range=(0, 4096)).shape
+    (2, 5, 2, 4)
+    """
+    source = GreyImages(images, levels, value_range, mask, device)
+    window = whole_number("window", window, 1)
+    if window > min(source.height, source.width):
+        hint = (
+            "; convert colour images to grey" if source.leading and source.width in (3, 4) else ""
+        )
+        raise ValueError(
+            f"window {window} is larger than the image, {source.height} x {source.width}{hint}"
+        )
+    step = window if step is None else whole_number("step", step, 1, 2**30)
+    settings = (
+        source.levels,
+        _REFERENCES[one_of("reference", reference, _REFERENCES)],
+        bool(include_empty),
+        _COMPLEMENTS[one_of("complement", complement, _COMPLEMENTS)],
+        real_number("s", s, -0.999 if complement == "sugeno" else 0.01, 1000),
+    )
+    rows, columns = (source.height - window) // step + 1, (source.width - window) // step + 1
+    out = source.allocate(len(HANMAN), rows, columns, remedy="a larger step")
+    kernels = devices.twin(hanman, source.device)
+    for part, pixels, inside in source.batches():
+        kernels.hanman_features(pixels, inside, window, step, settings, out[part])
+    return source.deliver(out)

@@ -1,0 +1,93 @@
+"""Takes images of any strides, on either device, to the kernels in contiguous batches."""
+
+import math
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import fits_in_memory
+
+MOST_PIXELS = 2**30  # In one image: counts stay within 32 bits.
+_CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 2**24, 2**29
+
+
+def _as_array(name: str, values: Any) -> Array:
+    if "numpy.ma" in sys.modules and isinstance(values, np.ma.MaskedArray):
+        raise ValueError(f"{name} is a masked array: pass its data, and mask=~its mask")
+    array = devices.module_of(values).asarray(values)
+    if array.dtype.kind not in "buif":
+        raise ValueError(f"{name} must hold integers or floats, not {array.dtype}")
+    return array
+
+
+def _as_mask(mask: Any, shape: tuple[int, ...]) -> Array:
+    mask = _as_array("mask", mask)
+    pairs = zip(mask.shape[::-1], shape[::-1], strict=False)
+    broadcasts = mask.ndim <= len(shape) and all(own in (1, other) for own, other in pairs)
+    if mask.shape[-2:] != shape[-2:] or not broadcasts:
+        raise ValueError(f"mask has shape {mask.shape}; it must be {shape[-2:]} or {shape}")
+    if mask.dtype.kind == "f" and (mask != mask.round()).any():
+        raise ValueError("mask holds fractions or NaN: pass booleans, such as mask > 0.5")
+    if mask.size == shape[-2] * shape[-1]:
+        return mask.reshape(shape[-2:])
+    return devices.module_of(mask).broadcast_to(mask, shape)
+
+
+def _kernel_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.kind == "f":
+        return np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)
+    if dtype.kind == "b":
+        return np.dtype(np.uint8)
+    return dtype if dtype.isnative else dtype.newbyteorder()
+
+
+class Images:
+    """Checked images and mask, and the device that will work on them."""
+
+    def __init__(self, images: Any, mask: Any, device: str | None) -> None:
+        self._images = images = _as_array("images", images)
+        if images.ndim < 2 or images.size == 0:
+            raise ValueError(f"images must be a non-empty (..., H, W) array, not {images.shape}")
+        self.leading: tuple[int, ...] = images.shape[:-2]
+        self.count = math.prod(self.leading)
+        self.height, self.width = images.shape[-2:]
+        if self.height * self.width > MOST_PIXELS:
+            raise ValueError(f"an image may have {MOST_PIXELS:,} pixels, not {images.shape[-2:]}")
+        self.dtype = _kernel_dtype(images.dtype)
+        self._mask = None if mask is None else _as_mask(mask, images.shape)
+        self.device = devices.choose(device, images)
+
+    def _take(self, array: Array, part: slice, dtype: Any) -> Array:
+        if array.ndim == 2:
+            array = array[None]
+        elif array.ndim == 3 or array.flags.c_contiguous:
+            array = array.reshape(-1, self.height, self.width)[part]
+        else:  # Reshaping would copy all of it at once.
+            array = array[np.unravel_index(np.arange(part.start, part.stop), self.leading)]
+        array = self.device.ascontiguousarray(devices.move(array, self.device), dtype)
+        return array if self.device is not np or array.flags.aligned else array.copy()
+
+    def batches(self) -> Iterator[tuple[slice, Array, Array | None]]:
+        """Which images, their pixels as (N, H, W), and their mask as (N or 1, H, W) or None."""
+        pixels = _CPU_BATCH_PIXELS if self.device is np else _GPU_BATCH_PIXELS
+        size = max(1, pixels // (self.height * self.width))
+        for start in range(0, self.count, size):
+            part = slice(start, min(self.count, start + size))
+            mask = None if self._mask is None else self._take(self._mask, part, np.bool_)
+            yield part, self._take(self._images, part, self.dtype), mask
+
+    def allocate(self, *shape: int, dtype: Any = np.float64, remedy: str = "") -> Array:
+        """Room on the device for a result of `shape` per image."""
+        remedy = " or ".join(filter(None, ["pass fewer images at a time", remedy]))
+        fits_in_memory((*self.leading, *shape), np.dtype(dtype).itemsize, remedy)
+        return self.device.empty((self.count, *shape), dtype)
+
+    def deliver(self, result: Array) -> Array:
+        """An allocated result, with the images' leading axes and on their own device."""
+        result = result.reshape(self.leading + result.shape[1:])
+        return devices.move(result, devices.module_of(self._images))

@@ -1,0 +1,105 @@
+"""Ordinary image files, through Pillow, with its silent conversions undone or refused."""
+
+import os
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+SUFFIXES = (".pgm", ".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg")  # Lossless ones first.
+
+_FORMATS = ("PNG", "PPM", "TIFF", "JPEG", "BMP")
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339  # TIFF tags.
+_WHITE_IS_ZERO, _SIGNED = 0, 2
+
+
+def read_image(path: str | os.PathLike[str]) -> Array:
+    """Read a PGM, PNG, TIFF, BMP or JPEG film, recognised by content.
+
+    Returns
+    -------
+    (H, W) array
+        The stored values at their full depth, dense tissue bright, turned as the file's
+        orientation tag says. A grey picture saved with colour channels is read as grey.
+
+    Raises
+    ------
+    ValueError
+        If the file is missing, cut, damaged, in colour, holds several pages, or has more pixels
+        than Pillow allows (about 179 million).
+    """
+    try:
+        with Path(path).open("rb") as file:
+            Image.open(file, formats=_FORMATS).verify()  # Decoding skips PNG's checksums.
+            with Image.open(file, formats=_FORMATS) as picture:
+                return _pixels(picture, file)
+    except UnidentifiedImageError:
+        raise ValueError(f"{path}: not a readable PGM, PNG, TIFF, BMP or JPEG image") from None
+    except (_Unsuitable, Image.DecompressionBombError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    except (OSError, SyntaxError, EOFError, IndexError, TypeError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or f"the file is cut or damaged ({error})"
+        raise ValueError(f"{path}: {reason}") from error
+
+
+class _Unsuitable(Exception):
+    """The file is sound, but not one grey film."""
+
+
+def _pixels(picture: Any, file: BinaryIO) -> Array:
+    if getattr(picture, "n_frames", 1) > 1:
+        raise _Unsuitable(f"it holds {picture.n_frames} images: save each film as its own file")
+    if picture.format == "PPM" and picture.mode in ("L", "I"):
+        return _pgm_pixels(picture, file)
+    tags = getattr(picture, "tag_v2", {})
+    if picture.mode not in ("L", "I", "F") and not picture.mode.startswith("I;16"):
+        _refuse_deep_channels(picture, tags)
+        ImageOps.exif_transpose(picture, in_place=True)
+        return _grey_channel(picture)
+    ImageOps.exif_transpose(picture, in_place=True)
+    pixels = np.array(picture)
+    pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+    return _as_tiff_means_it(pixels, tags) if tags else pixels
+
+
+def _pgm_pixels(picture: Any, file: BinaryIO) -> Array:
+    """Pillow stretches a PGM's values, slowly, so that its stated maximum fills 8 or 16 bits."""
+    decoder, _, offset, settings = picture.tile[0]
+    dtype = np.dtype(np.uint8 if picture.mode == "L" else np.uint16)
+    if decoder == "ppm_plain":
+        return np.rint(np.array(picture) * (settings[1] / np.iinfo(dtype).max)).astype(dtype)
+    file.seek(offset)
+    stored = file.read(picture.height * picture.width * dtype.itemsize)
+    if len(stored) < picture.height * picture.width * dtype.itemsize:
+        raise EOFError("pixels are missing")
+    return np.frombuffer(stored, dtype.newbyteorder(">")).reshape(picture.size[::-1]).astype(dtype)
+
+
+def _as_tiff_means_it(pixels: Array, tags: Any) -> Array:
+    """Pillow ignores some signs, and inverts white-is-zero files only up to 8 bits."""
+    if pixels.dtype.kind != "f" and pixels.itemsize * 8 == tags.get(_BITS_PER_SAMPLE, (0,))[0]:
+        signed = tags.get(_SAMPLE_FORMAT, (1,))[0] == _SIGNED
+        pixels = pixels.view(f"{'i' if signed else 'u'}{pixels.itemsize}")
+    if tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO and pixels.itemsize > 1:
+        return -pixels if pixels.dtype.kind == "f" else ~pixels
+    return pixels
+
+
+def _refuse_deep_channels(picture: Any, tags: Any) -> None:
+    """Pillow keeps only 8 bits of each channel of a file that has several."""
+    settings = picture.tile[0].args
+    deep_ppm = picture.format == "PPM" and isinstance(settings, tuple) and settings[1] > 255
+    if deep_ppm or ";16" in str(settings) or max(tags.get(_BITS_PER_SAMPLE, (0,))) > 8:
+        raise _Unsuitable("it has 16-bit colour or alpha channels: save it as plain greyscale")
+
+
+def _grey_channel(picture: Any) -> Array:
+    red, green, blue, alpha = (np.array(band) for band in picture.convert("RGBA").split())
+    if (red != green).any() or (red != blue).any():
+        raise _Unsuitable("it is a colour image: films must be greyscale")
+    if (alpha != 255).any():
+        raise _Unsuitable("it has transparent pixels: save it as plain greyscale")
+    return red

@@ -1,0 +1,39 @@
+"""Methods by name, with options that may come as text."""
+
+import contextlib
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from .._checks import one_of
+from ._base import Method
+from .hanman import Hanman
+
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Hanman,)}
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def _parse(name: str, value: Any, default: Any) -> Any:
+    """Text as the type of the option's default. The method reports what is still wrong."""
+    if not isinstance(value, str) or isinstance(default, str):
+        return value
+    if isinstance(default, bool):
+        return _TRUTH[one_of(name, value.lower(), _TRUTH)]
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(value)
+    return value
+
+
+def create(name: str, options: Mapping[str, Any] | None = None) -> Method:
+    """The method called `name`, with `options` in place of its defaults."""
+    method = METHODS[one_of("method", name, METHODS)]
+    defaults = {field.name: field.default for field in dataclasses.fields(method)}
+    return method(
+        **{
+            option: _parse(
+                option, value, defaults[one_of(f"an option of {name}", option, defaults)]
+            )
+            for option, value in (options or {}).items()
+        }
+    )

@@ -1,0 +1,5 @@
+"""Writes an evaluation as a page, a table of predictions and its metrics."""
+
+from ._write import write
+
+__all__ = ["write"]

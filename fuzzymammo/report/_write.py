@@ -1,0 +1,69 @@
+"""The three files of an evaluation."""
+
+import json
+import os
+import uuid
+from pathlib import Path
+
+import jinja2
+
+from ..evaluate import METRICS, Evaluation
+from ..evaluate._metrics import RESAMPLES
+from ..io.tables import as_csv
+from ._figures import feature_maps, roc_curves
+
+
+def _page(evaluation: Evaluation) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    sample = evaluation.films[0]
+    return templates.get_template("evaluation.html").render(
+        result=evaluation.metrics,
+        names=METRICS,
+        resamples=RESAMPLES,
+        roc=roc_curves(evaluation),
+        maps=feature_maps(evaluation.method, sample),
+        sample=sample.id,
+    )
+
+
+def _predictions(evaluation: Evaluation) -> str:
+    names = evaluation.classes
+    return as_csv(
+        ["id", "patient", "repeat", "fold", "truth", "prediction"],
+        (
+            (film.id, film.patient or film.id, repeat, folds[at], names[truth], names[called[at]])
+            for repeat, (folds, called) in enumerate(
+                zip(evaluation.folds, evaluation.predictions, strict=True)
+            )
+            for at, (film, truth) in enumerate(zip(evaluation.films, evaluation.truth, strict=True))
+        ),
+    )
+
+
+def write(evaluation: Evaluation, out: str | os.PathLike[str]) -> Path:
+    """Write report.html, predictions.csv and metrics.json in the folder `out`.
+
+    Earlier files of those names are replaced only once all three new ones are on disk.
+    Returns the path of the page, which needs no other file and no network.
+    """
+    contents = {
+        "metrics.json": json.dumps(evaluation.metrics, indent=2, default=float) + "\n",
+        "predictions.csv": _predictions(evaluation),
+        "report.html": _page(evaluation),
+    }
+    folder = Path(out)
+    folder.mkdir(parents=True, exist_ok=True)
+    drafts = {name: folder / f".{name}.{uuid.uuid4().hex}" for name in contents}
+    try:
+        for name, draft in drafts.items():
+            draft.write_text(contents[name], "utf-8", "backslashreplace", newline="")
+        for name, draft in drafts.items():
+            draft.replace(folder / name)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    return folder / "report.html"
