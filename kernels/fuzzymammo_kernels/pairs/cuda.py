@@ -36,7 +36,9 @@ _WARPS = SEEDS  # Each warp of a block finds one seed.
 _THREADS = _WARPS * WARP
 _SIDE, _OWN = 16, 4  # A tile is _SIDE x _SIDE threads, each with _OWN x _OWN pairs.
 _TILE = _SIDE * _OWN
+_TILE_PAIRS = _TILE * _TILE
 _WORDS = 32  # Of four features each, in shared memory at a time.
+_ROW_WORDS = _WORDS + 1  # An odd length keeps rows in different banks.
 _TYPICAL_BYTE = 24.0  # What a feature's bound comes to, on average, at the first ceiling.
 _BLOCKS_WANTED = 4096
 _BOUND_BYTES = 1 << 28  # Queries go in batches whose byte bounds fit in this.
@@ -84,7 +86,8 @@ def _prepare(
         return
     warp, lane = divmod(cuda.threadIdx.x, WARP)
     start, stop, features = starts[label], starts[label + 1], samples.shape[1]
-    seeds, scores = cuda.shared.array(SEEDS, np.int64), cuda.shared.array(SEEDS, np.float64)
+    seeds = cuda.shared.array(SEEDS, np.int64)
+    scores = cuda.shared.array(SEEDS, np.float64)
     seed = _warp_nearest(rough, rough_queries[query], start, stop)
     if lane == 0:
         seeds[warp] = seed
@@ -122,8 +125,8 @@ def _sift_tile(
     words: Array, totals: Array, top: int, left: int, limit: int, passed: Array, found: Array
 ) -> None:
     """Sieve 1. Twice a sum of minima is both rows' totals less their absolute differences."""
-    upper = cuda.shared.array((_TILE, _WORDS + 1), np.uint32)  # Odd rows avoid bank conflicts.
-    lower = cuda.shared.array((_TILE, _WORDS + 1), np.uint32)
+    upper = cuda.shared.array((_TILE, _ROW_WORDS), np.uint32)
+    lower = cuda.shared.array((_TILE, _ROW_WORDS), np.uint32)
     distances = cuda.local.array((_OWN, _OWN), np.uint32)
     count = len(words)
     y, x = np.uint32(cuda.threadIdx.x // _SIDE), np.uint32(cuda.threadIdx.x % _SIDE)
@@ -166,7 +169,8 @@ def _sweep(
         return
     warp, lane = divmod(cuda.threadIdx.x, WARP)
     start, stop = starts[label], starts[label + 1]
-    passed, found = cuda.shared.array(_TILE * _TILE, np.uint16), cuda.shared.array(1, np.int32)
+    passed = cuda.shared.array(_TILE_PAIRS, np.uint16)
+    found = cuda.shared.array(1, np.int32)
     own_words, own_totals = words[query, start:stop], totals[query, start:stop]
     best, best_pair = np.inf, _NO_PAIR
 

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import cuda
 
 from .cache import KernelCache
-from .compile import Function
+from .compile import formula
 from .lanewise import Lanes, define, maximum, minimum
 
 __all__ = ["cuda", "cupy"]
@@ -39,9 +39,8 @@ def kernel(function: Callable[..., None]) -> Any:
     return dispatcher
 
 
-def device_step(function: Function) -> Function:
-    """A piece of a CUDA kernel."""
-    return cuda.jit(device=True, forceinline=True)(function)
+# A piece of a CUDA kernel is inlined just as a formula is.
+device_step = formula
 
 
 def launch(twin: Any, blocks: int, threads: int, *arguments: Any) -> None:

@@ -45,11 +45,11 @@ def saturating_add(a: Lanes, b: Lanes) -> Lanes:
 
 
 def to_bits(x: Lanes) -> Lanes:
-    return np.float64(x).view(np.int64)
+    return int(np.float64(x).view(np.int64))
 
 
 def from_bits(bits: Lanes) -> Lanes:
-    return np.int64(bits).view(np.float64)
+    return np.uint64(bits % 2**64).view(np.float64)
 
 
 def polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:

@@ -1,0 +1,104 @@
+"""Times fuzzymammo beside each alternative on one thread, and checks that the results agree.
+
+Run it as ``python -m benchmarks.compare``.
+"""
+
+import argparse
+import platform
+import re
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import numba
+import numpy as np
+from llvmlite import binding
+from threadpoolctl import threadpool_limits
+
+from benchmarks.jobs import jobs
+from benchmarks.suite.inputs import SOURCE
+from fuzzymammo_kernels.runtime import devices
+
+PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
+_LONG_SECONDS = 3
+
+
+def _timed(call, device):
+    started = time.perf_counter()
+    result = call.run()
+    if device == "cuda":
+        devices.choose(device).cuda.runtime.deviceSynchronize()
+    return time.perf_counter() - started, result
+
+
+def measure(call, device, budget):
+    """Median seconds per unit, and the result. The first run, which compiles, is not counted."""
+    result = devices.move(_timed(call, device)[1], np)
+    times = [_timed(call, device)[0]]
+    while sum(times) < budget:
+        times.append(_timed(call, device)[0])
+    return statistics.median(times) / call.units, result
+
+
+def _duration(seconds):
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9), ("ps", 1e-12)):
+        if seconds >= size or unit == "ps":
+            return f"{float(f'{seconds / size:.3g}'):g} {unit}"
+    raise AssertionError
+
+
+def _machine(device):
+    processor = f"{platform.machine()} {numba.config.CPU_NAME or binding.get_host_cpu_name()}"
+    if device == "cuda":
+        from fuzzymammo_kernels.runtime.cuda import gpu_name
+
+        processor = f"{gpu_name()}, with {processor}"
+    return f"{processor}; Numba {numba.__version__}, NumPy {np.__version__}; input from {SOURCE}."
+
+
+def table(device, quick):
+    yield "| Job | fuzzymammo | Alternative | Its time | Ratio |"
+    yield "|---|--:|---|--:|--:|"
+    budget = 0 if quick else _LONG_SECONDS
+    for job in jobs(device, quick):
+        ours, expected = measure(job.ours, device, budget)
+        first_cells = f"{job.name} | {_duration(ours)} a {job.unit}"
+        for name, call in job.others.items():
+            theirs, result = measure(call, device, budget)
+            np.testing.assert_allclose(
+                result, expected[: len(result)], 1e-9, 1e-9, err_msg=f"{job.name}: {name}"
+            )
+            ratio = theirs / ours
+            yield f"| {first_cells} | {name} | {_duration(theirs)} | {ratio:,.{ratio < 20:d}f}x |"
+            first_cells = "|"
+    yield ""
+    yield _machine(device)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--quick", action="store_true", help="small inputs: only check agreement")
+    mode.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
+    arguments = parser.parse_args()
+
+    numba.set_num_threads(1)
+    lines = []
+    with threadpool_limits(1):
+        for line in table(arguments.device, arguments.quick):
+            print(line, flush=True)
+            lines.append(line)
+    if arguments.write:
+        start, end = f"<!-- {arguments.device} table -->\n", "\n<!-- end of table -->"
+        page, found = re.subn(
+            f"(?s){start}.*?{end}", start + "\n".join(lines) + end, PAGE.read_text("utf-8")
+        )
+        if not found:
+            sys.exit(f"{PAGE} has no place marked for the table")
+        PAGE.write_text(page, "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""The jobs of the comparison: our public call beside each alternative, on the same input."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from benchmarks.peers import hanman, pairs
+from benchmarks.suite import inputs
+from fuzzymammo import classify, features
+
+
+@dataclass
+class Call:
+    """`run` handles `units` films or pairs, and returns the first rows of our result, or all."""
+
+    run: Callable
+    units: int
+
+
+@dataclass
+class Job:
+    name: str
+    unit: str
+    ours: Call
+    others: dict[str, Call] = field(default_factory=dict)
+
+
+def _features_on_cpu(count):
+    films = inputs.films(count)
+
+    def film_by_film(function):
+        return Call(lambda: np.concatenate([function(film[None]) for film in films]), count)
+
+    return Job(
+        "Fe1 to Fe5, 1024 x 1024",
+        "film",
+        film_by_film(features.hanman_features),
+        {"Numba loop": film_by_film(hanman.numba_loop), "NumPy": film_by_film(hanman.with_arrays)},
+    )
+
+
+def _features_on_gpu(count, cupy):
+    films = inputs.films(count)
+    resident = cupy.asarray(films)
+    return Job(
+        f"Fe1 to Fe5, {count:,} films of 1024 x 1024",
+        "film",
+        Call(partial(features.hanman_features, resident), count),
+        {
+            "CuPy": Call(partial(hanman.with_arrays, resident, cupy), count),
+            "ours, one CPU thread": Call(partial(features.hanman_features, films), count),
+            "ours, with transfers": Call(
+                partial(features.hanman_features, films, device="cuda"), count
+            ),
+        },
+    )
+
+
+class _Search:
+    """Two classes, already scaled to [0, 1], so that only the search is timed."""
+
+    def __init__(self, kind, per_class, queries, q):
+        train = inputs.table(kind, 2 * per_class, 0)
+        low, span = train.min(axis=0), np.ptp(train, axis=0)
+        self.train, self.labels = (train - low) / span, np.repeat([0, 1], per_class)
+        self.classes = self.train.reshape(2, per_class, -1)
+        self.queries, self.q = (inputs.table(kind, queries, 1) - low) / span, q
+        self.name = f"Pair search, {per_class:,} a class, {kind} rows, q = {q:g}"
+
+    def call(self, function, queries):
+        per_class = self.classes.shape[1]
+        return Call(partial(function, queries), len(queries) * per_class * (per_class - 1))
+
+    def ours(self, xp=np, device=None):
+        model = classify.HanmanClassifier(self.q, device).fit(xp.asarray(self.train), self.labels)
+        return self.call(model.class_scores, xp.asarray(self.queries))
+
+    def on_cpu(self):
+        peers = {"NumPy": pairs.with_arrays, "Numba loop": pairs.numba_loop}
+        others = {
+            name: self.call(partial(peer, self.classes, q=self.q), self.queries)
+            for name, peer in peers.items()
+        }
+        return Job(self.name, "pair", self.ours(), others)
+
+    def on_gpu(self, cupy):
+        plain = partial(pairs.with_arrays, cupy.asarray(self.classes), q=self.q, xp=cupy)
+        others = {
+            "CuPy": self.call(plain, cupy.asarray(self.queries[:4])),  # Its rate is constant.
+            "ours, one CPU thread": self.ours(),
+            "ours, with transfers": self.ours(device="cuda"),
+        }
+        return Job(f"{self.name}, {len(self.queries):,} queries", "pair", self.ours(cupy), others)
+
+
+def jobs(device, quick) -> Iterator[Job]:
+    """`quick` shrinks every job, to check agreement rather than speed."""
+    shrink = 10 if quick else 1
+    if device == "cpu":
+        yield _features_on_cpu(40 // shrink)
+        yield _Search("Fe4", 300 // shrink, 12, 22.0).on_cpu()
+        yield _Search("Fe4", 2000 // shrink, 3, 22.0).on_cpu()
+        yield _Search("uniform", 300 // shrink, 6, 2.0).on_cpu()
+        return
+    import cupy
+
+    yield _features_on_gpu(2000 // shrink, cupy)
+    yield _Search("Fe4", 300 // shrink, 2000, 22.0).on_gpu(cupy)
+    yield _Search("Fe4", 2000 // shrink, 200, 22.0).on_gpu(cupy)
+    yield _Search("uniform", 300 // shrink, 200, 2.0).on_gpu(cupy)

@@ -1,0 +1,1 @@
+"""The fastest alternatives, written in good faith. None of them imports fuzzymammo."""

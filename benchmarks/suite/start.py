@@ -1,0 +1,37 @@
+"""From a new interpreter to the first result, with an empty compile cache and with a full one."""
+
+import subprocess
+import sys
+
+FIRST_CALLS = {
+    "features": """
+import numpy as np
+from fuzzymammo import features
+features.hanman_features(np.zeros((1024, 1024), np.uint8))
+""",
+    "classifier": """
+from fuzzymammo import classify
+classify.HanmanClassifier().fit([[0], [1]], [0, 1]).predict([[0]])
+""",
+}
+_EMPTY_CACHE = """
+import os, tempfile
+cache = tempfile.TemporaryDirectory()
+os.environ["NUMBA_CACHE_DIR"] = cache.name
+"""
+
+
+class Start:
+    params = (list(FIRST_CALLS),)
+    param_names = ("call",)
+    timeout = 300
+    rounds, repeat, number = 1, 3, 1
+
+    def setup(self, call):
+        subprocess.run([sys.executable, "-c", FIRST_CALLS[call]], check=True)
+
+    def timeraw_cold(self, call):
+        return FIRST_CALLS[call], _EMPTY_CACHE
+
+    def timeraw_warm(self, call):
+        return FIRST_CALLS[call]

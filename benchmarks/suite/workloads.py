@@ -1,0 +1,49 @@
+"""What asv and pytest-benchmark time: each entry builds its input and returns the call."""
+
+from functools import partial
+
+import numpy as np
+
+from fuzzymammo import classify, datasets, evaluate, features
+
+from .inputs import films, table
+
+
+def _features(images, **options):
+    return partial(features.hanman_features, images, **options)
+
+
+def _noise(levels):
+    return np.random.default_rng(0).integers(0, levels, (1024, 1024)).astype(np.uint16)
+
+
+def _scores(kind, per_class, queries, q=22.0, columns=256):
+    train = table(kind, 2 * per_class, 0)[:, :columns]
+    model = classify.HanmanClassifier(q=q).fit(train, np.arange(len(train)) % 2)
+    return partial(model.class_scores, table(kind, queries, 1)[:, :columns])
+
+
+def _full_size_film():
+    film = np.kron(films(1)[0], np.ones((5, 3), np.uint16))
+    return film * 16 + np.random.default_rng(0).integers(0, 16, film.shape, np.uint16)
+
+
+WORKLOADS = {
+    "features, one film": lambda: _features(films(1)),
+    "features, 32 films": lambda: _features(films(32)),
+    "features, one patch": lambda: _features(films(1)[0, 480:544, 480:544]),
+    "features, masked": lambda: _features(films(1), mask=films(1) > 20),
+    "features, mirrored": lambda: _features(films(1)[..., ::-1]),
+    "features, float": lambda: _features(films(1) / np.float32(255), value_range=(0, 1)),
+    "features, full-size 12-bit": lambda: _features(_full_size_film(), value_range=(0, 4096)),
+    "features, noise": lambda: _features(_noise(256)),
+    "features, 65536 levels": lambda: _features(_noise(65536), levels=65536),
+    "features, window 8": lambda: _features(films(1), window=8),
+    "features, step 2": lambda: _features(films(1)[0, 384:640, 384:640], step=2),
+    "pairs, 300 a class": lambda: _scores("Fe4", 300, 20),
+    "pairs, 2000 a class": lambda: _scores("Fe4", 2000, 4),
+    "pairs, one query": lambda: _scores("Fe4", 100, 1),
+    "pairs, 8 features": lambda: _scores("uniform", 1000, 20, columns=8),
+    "pairs, weak pruning": lambda: _scores("uniform", 300, 4, q=2.0),
+    "evaluate, 30 phantoms": lambda: partial(evaluate.run, datasets.phantoms(15, size=256)),
+}

@@ -1,0 +1,49 @@
+"""Compiles every CUDA kernel for an H100, without a GPU. The simulator checks no types; this does."""
+
+import sys
+import types
+from pathlib import Path
+
+import numba
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from tests.cuda.stand_ins import install_cupy
+
+install_cupy()
+from fuzzymammo_kernels import grey, hanman, pairs  # noqa: E402
+from fuzzymammo_kernels.runtime import cuda as runtime  # noqa: E402
+
+CAPABILITY = (9, 0)
+compiled = {}
+
+
+def compile_only(kernel, _blocks, _threads, *arguments):
+    plain = [np.asarray(a) if isinstance(a, np.ndarray) else a for a in arguments]
+    signature = tuple(map(numba.typeof, plain))
+    compiled[kernel], _ = runtime.cuda.compile_ptx(kernel.py_func, signature, cc=CAPABILITY)
+
+
+runtime.launch = compile_only
+runtime.cuda.dispatcher.get_current_device = lambda: types.SimpleNamespace(
+    compute_capability=CAPABILITY
+)
+
+table = np.ones((2, 4))
+for dtype, levels in ((np.uint8, 256), (np.uint16, 4096)):
+    images = np.ones((1, 4, 4), dtype)
+    grey.cuda.quantize(images.astype(np.float32), table, levels, False, images)
+    settings = (levels, 0, False, 0, 0.5)
+    hanman.cuda.hanman_features(images, None, 4, 4, settings, np.ones((1, 5, 1, 1)))
+pairs.cuda.least_pairs(table, np.array([0, 2]), table, 22.0)
+
+for module in (grey.cuda, hanman.cuda, pairs.cuda):
+    for name, kernel in vars(module).items():
+        if isinstance(kernel, runtime.cuda.dispatcher.CUDADispatcher):
+            ptx = compiled[kernel]
+            assert "call.uni" not in ptx, f"{name} calls a function that should be inlined"
+            print(f"{module.__name__}.{name}: {len(ptx.splitlines())} lines of PTX")
+assert "vabsdiff4" in compiled[pairs.cuda._sweep], "the first sieve no longer works on bytes"
+if len(sys.argv) > 1:
+    for kernel, ptx in compiled.items():
+        Path(sys.argv[1], f"{kernel.py_func.__name__}.ptx").write_text(ptx)

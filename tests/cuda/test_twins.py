@@ -1,0 +1,68 @@
+"""Twins against the references, on inputs small enough for the CUDA simulator."""
+
+import numpy as np
+import pytest
+
+from fuzzymammo import classify, features
+from fuzzymammo_kernels import pairs
+from tests import reference
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"reference": "median", "complement": "yager", "s": 2.0},
+        {"reference": "max", "include_empty": True, "levels": 64},
+        {"levels": 1100},
+    ],
+    ids=str,
+)
+def test_hanman_features(cupy, rng, options):
+    images = rng.integers(3, 60, (2, 35, 40)).astype(np.uint16)
+    images[1] = 9
+    masks = rng.random(images.shape) < 0.8
+    masks[1, :, :35] = False
+    found = features.hanman_features(
+        cupy.asarray(images), window=34, step=5, mask=cupy.asarray(masks), **options
+    )
+    assert isinstance(found, cupy.ndarray)
+    for image, mask, maps in zip(images, masks, found.get(), strict=True):
+        expected = reference.hanman_features(image, 34, 5, mask, **options)
+        np.testing.assert_allclose(maps, expected, rtol=1e-11, atol=1e-11)
+
+
+def test_forcing_a_device_keeps_the_result_with_the_input(cupy, rng):
+    image = rng.integers(0, 256, (6, 6), np.uint8)
+    expected = reference.hanman_features(image, 5)
+    on_host = features.hanman_features(image, window=5, device="cuda")
+    on_gpu = features.hanman_features(cupy.asarray(image), window=5, device="cpu")
+    assert type(on_host) is np.ndarray
+    np.testing.assert_allclose(on_host, expected, rtol=1e-11)
+    np.testing.assert_allclose(on_gpu.get(), expected, rtol=1e-11)
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.float32])
+def test_grey_levels(cupy, rng, dtype):
+    image = rng.uniform(-900, 3000, (9, 31)).astype(dtype)
+    mask = image < 2000
+    found = features.grey_levels(cupy.asarray(image), levels=37, value_range="image", mask=mask)
+    expected = reference.grey_levels(image, 37, image.min().item(), image[mask].max().item())
+    np.testing.assert_array_equal(found.get(), expected * mask)
+
+
+@pytest.mark.parametrize(("sizes", "columns", "q"), [((70, 1), 40, 22.0), ((9, 5), 130, 2.0)])
+def test_pair_search(cupy, rng, monkeypatch, sizes, columns, q):
+    monkeypatch.setattr(pairs.cuda, "_BLOCKS_WANTED", 4)
+    labels = rng.permutation(np.repeat([0, 1], sizes))
+    train = rng.random((len(labels), 1)) + 0.2 * rng.random((len(labels), columns))
+    queries = 0.6 + 0.2 * rng.random((1, columns))
+    model = classify.HanmanClassifier(q=q).fit(cupy.asarray(train), labels)
+    scores = model.class_scores(cupy.asarray(queries)).get()
+    np.testing.assert_allclose(scores, reference.class_scores(train, labels, queries, q), atol=1e-11)
+
+
+def test_equal_pairs_give_the_lowest(cupy):
+    train = np.array([[1.0], [0.0], [0.5], [0.5], [0.2], [0.9]])
+    model = classify.HanmanClassifier().fit(train, [7] * 6)
+    assert model.support_pairs(cupy.asarray([[0.5]])).get().tolist() == [[0, 2]]
