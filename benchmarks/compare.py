@@ -4,12 +4,15 @@ Run it as ``python -m benchmarks.compare``.
 """
 
 import argparse
+import os
 import platform
 import re
 import statistics
 import sys
 import time
 from pathlib import Path
+
+os.environ["NUMBA_NUM_THREADS"] = "1"
 
 import numba
 import numpy as np
@@ -84,7 +87,6 @@ def main():
     mode.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
     arguments = parser.parse_args()
 
-    numba.set_num_threads(1)
     lines = []
     with threadpool_limits(1):
         for line in table(arguments.device, arguments.quick):

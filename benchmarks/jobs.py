@@ -27,17 +27,21 @@ class Job:
     others: dict[str, Call] = field(default_factory=dict)
 
 
-def _features_on_cpu(count):
+def _features_on_cpu(count, batched):
     films = inputs.films(count)
 
-    def film_by_film(function):
-        return Call(lambda: np.concatenate([function(film[None]) for film in films]), count)
+    def call(function):
+        if batched:
+            return Call(partial(function, films), count)
+        # Ten calls on each film, so that it is in the cache, as it is just after decoding.
+        turns = [film[None] for film in films for _ in range(10)]
+        return Call(lambda: np.concatenate([function(turn) for turn in turns]), len(turns))
 
     return Job(
-        "Fe1 to Fe5, 1024 x 1024",
+        f"Fe1 to Fe5, 1024 x 1024, {f'a batch of {count}' if batched else 'one film a call'}",
         "film",
-        film_by_film(features.hanman_features),
-        {"Numba loop": film_by_film(hanman.numba_loop), "NumPy": film_by_film(hanman.with_arrays)},
+        call(features.hanman_features),
+        {"Numba loop": call(hanman.numba_loop), "NumPy": call(hanman.with_arrays)},
     )
 
 
@@ -99,7 +103,8 @@ def jobs(device, quick) -> Iterator[Job]:
     """`quick` shrinks every job, to check agreement rather than speed."""
     shrink = 10 if quick else 1
     if device == "cpu":
-        yield _features_on_cpu(40 // shrink)
+        yield _features_on_cpu(40 // shrink, batched=False)
+        yield _features_on_cpu(100 // shrink, batched=True)
         yield _Search("Fe4", 300 // shrink, 12, 22.0).on_cpu()
         yield _Search("Fe4", 2000 // shrink, 3, 22.0).on_cpu()
         yield _Search("uniform", 300 // shrink, 6, 2.0).on_cpu()

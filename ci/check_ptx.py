@@ -1,4 +1,4 @@
-"""Compiles every CUDA kernel for an H100, without a GPU. The simulator checks no types; this does."""
+"""Compiles every CUDA kernel without a GPU. This checks types, which the simulator does not."""
 
 import sys
 import types

@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: say(f"warning: {message}", error=True)  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}", error=True)
             sys.exit(app(arguments, prog_name="fuzzymammo", standalone_mode=False) or 0)
     except typer.TyperException as error:
         _refuse(getattr(error, "format_message", error.__str__)())

@@ -1,17 +1,17 @@
 """mini-MIAS: films named mdb001 to mdb322, and a truth table in any of its spellings."""
 
+import math
 import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from ..io import tables
 from ..io._image import SUFFIXES
 from ._film import Film, Lesion, worst
 from ._labels import SEVERITY, TISSUE, label
+from ._side import side_of
 
 _SIDE_PIXELS, _MILLIMETRES = 1024, 0.2
 _NAME = re.compile(r"mdb\d{3}", re.IGNORECASE)
@@ -34,20 +34,9 @@ _CLASSES = {
 
 class MiasFilm(Film):
     @property
-    def side(self) -> str:
-        """From the pixels, as the table's own rule contradicts the markers on the films.
-
-        The chest wall is the sharpest vertical edge; it is on the right of a left breast.
-        """
-        image = self.image()
-        profile = image[len(image) // 4 : -len(image) // 4].mean(axis=0)
-        reach = max(1, len(profile) // 64)
-        profile = np.pad(profile, reach)
-        columns = np.arange(len(profile))
-        weights = profile**2
-        centre = np.average(columns, weights=weights) if weights.any() else 0
-        edge = np.abs(profile[reach:] - profile[:-reach]).argmax()
-        return "left" if edge > centre else "right"
+    def side(self) -> str | None:
+        """From the pixels, as the table's own rule contradicts the markers on the films."""
+        return side_of(self.image())
 
 
 def find_films(files: Sequence[Path]) -> dict[str, Path]:
@@ -87,7 +76,7 @@ def _circle(row: tables.Row) -> tuple[tuple[float, float] | None, float | None]:
     try:
         x, y, radius = (float(cell.replace(",", ".")) for cell in cells)
     except ValueError:
-        x = y = radius = np.nan
+        x = y = radius = math.nan
     if not all(0 <= number < _SIDE_PIXELS for number in (x, y, radius)):
         raise ValueError(f"{row.place}: X, Y and RADIUS must be pixels of a film, not {cells}")
     return (_SIDE_PIXELS - 1 - y, x), radius  # The table counts y from the bottom.

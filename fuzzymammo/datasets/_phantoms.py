@@ -45,7 +45,7 @@ def _draw(
     seed: tuple[int, ...], size: int, glands: float, side: str, lesions: tuple[Lesion, ...]
 ) -> Array:
     rng = np.random.default_rng(seed)
-    y, x = np.ogrid[0 : 1 : size * 1j, 0 : 1 : size * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[0 : 1 : size * 1j, 0 : 1 : size * 1j]
     x = x[:, ::-1] if side == "left" else x
     inward = 1 - (x / rng.uniform(0.55, 0.75)) ** 2 - ((y - 0.48) / rng.uniform(0.44, 0.52)) ** 2
     thickness = np.sqrt(np.clip(2.5 * inward, 0, 1))

@@ -33,9 +33,9 @@ def patient_numbers(films: Sequence[Film], independent_films: bool) -> Array:
 def _refuse_repeats(films: Sequence[Film]) -> None:
     seen: dict[object, Film] = {}
     for film in films:
-        file = film.source.resolve() if isinstance(film.source, Path) else film.source
+        file = film.source.resolve() if isinstance(film.source, Path) else None
         for key, what in ((file, "file"), (film.id, "id")):
-            if key in seen:
+            if key is not None and key in seen:
                 raise ValueError(
                     f"films {seen[key].id} and {film.id} have the same {what}: "
                     "give each film once, under a name of its own"

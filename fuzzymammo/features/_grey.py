@@ -23,10 +23,12 @@ _GIVE_RANGE = "pass value_range=(low, high) or value_range='image'"
 
 
 def _as_range(value_range: Any) -> ValueRange:
-    if value_range is None or (isinstance(value_range, str) and value_range == "image"):
-        return value_range
+    if value_range is None:
+        return None
+    if isinstance(value_range, str) and value_range == "image":
+        return "image"
     try:
-        low, high = () if isinstance(value_range, str) else map(float, value_range)
+        low, high = map(float, [] if isinstance(value_range, str) else value_range)
     except (TypeError, ValueError):
         low = high = math.nan
     if not -_LARGEST_BOUND < low < high < _LARGEST_BOUND:

@@ -70,7 +70,9 @@ def _pgm_pixels(picture: Any, file: BinaryIO) -> Array:
     decoder, _, offset, settings = picture.tile[0]
     dtype = np.dtype(np.uint8 if picture.mode == "L" else np.uint16)
     if decoder == "ppm_plain":
-        return np.rint(np.array(picture) * (settings[1] / np.iinfo(dtype).max)).astype(dtype)
+        return np.rint(np.array(picture, float) * settings[1] / (256**dtype.itemsize - 1)).astype(
+            dtype
+        )
     file.seek(offset)
     stored = file.read(picture.height * picture.width * dtype.itemsize)
     if len(stored) < picture.height * picture.width * dtype.itemsize:

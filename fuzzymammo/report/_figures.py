@@ -46,7 +46,7 @@ def feature_maps(method: Method, film: Film) -> str:
     rows = len(maps) // 3 + 1
     figure = Figure(figsize=(9.6, 3 * rows))
     panels = figure.subplots(rows, 3, squeeze=False).ravel()
-    figure.subplots_adjust(0.005, 0.01, 0.955, 0.95, wspace=0.24, hspace=0.14)
+    figure.subplots_adjust(0.005, 0.01, 0.935, 0.95, wspace=0.26, hspace=0.14)
     height, width = prepared.shape
     for axes in panels:
         axes.set_axis_off()

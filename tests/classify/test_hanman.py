@@ -86,10 +86,12 @@ def test_scaling_labels_and_rows(device, rng):
     expected = reference.class_scores(train, labels, queries)
     np.testing.assert_allclose(model.class_scores(queries), expected, rtol=1e-11)
     assert model.predict(queries).tolist() == model.classes_[expected.argmin(axis=1)].tolist()
-    assert (labels[model.support_pairs(queries)].T == model.predict(queries)).all()
+    assert (model.predict(queries) == labels[model.support_pairs(queries)].T).all()
     assert (model.support_pairs(queries, per_class=True)[:, 2] == 59).all()
     own, other = expected[:, 0], expected[:, 1:].min(axis=1)
-    np.testing.assert_allclose(model.decision_function(queries)[:, 0], (other - own) / (other + own))
+    np.testing.assert_allclose(
+        model.decision_function(queries)[:, 0], (other - own) / (other + own)
+    )
 
 
 @pytest.mark.parametrize("classes", [2, 4])

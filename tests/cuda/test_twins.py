@@ -59,7 +59,9 @@ def test_pair_search(cupy, rng, monkeypatch, sizes, columns, q):
     queries = 0.6 + 0.2 * rng.random((1, columns))
     model = classify.HanmanClassifier(q=q).fit(cupy.asarray(train), labels)
     scores = model.class_scores(cupy.asarray(queries)).get()
-    np.testing.assert_allclose(scores, reference.class_scores(train, labels, queries, q), atol=1e-11)
+    np.testing.assert_allclose(
+        scores, reference.class_scores(train, labels, queries, q), atol=1e-11
+    )
 
 
 def test_equal_pairs_give_the_lowest(cupy):

@@ -53,7 +53,9 @@ def test_matches_the_reference(device, seed, window, step, levels, spread, insid
     image = np.clip(rng.integers(-1, levels) + rng.integers(0, spread, shape), 0, levels - 1)
     mask = None if inside is None else rng.random(shape) < inside
     options["include_empty"] &= levels < 4096
-    assert_matches_reference(image, device, mask, window=window, step=step, levels=levels, **options)
+    assert_matches_reference(
+        image, device, mask, window=window, step=step, levels=levels, **options
+    )
 
 
 @pytest.mark.parametrize("levels", [256, 600])

@@ -7,15 +7,15 @@ from ..runtime.parallel import Parallel
 from ..runtime.vectors import prefetch
 from .formulas import FEATURES, MEAN, SUGENO, Settings
 from .histogram import RUN, TABLES, count_column, gather, pack_pixels, pack_range
-from .sums import WORK_SHAPE, features_of
+from .sums import Workspace, features_of, new_workspace
 
 _CACHE_LINE = 64
 
 
 @serial
-def _scratch(levels: int) -> tuple[Array, Array, Array]:
+def _scratch(levels: int) -> tuple[Array, Array, Workspace]:
     table = np.zeros((TABLES, levels + RUN), np.uint32)
-    return table, np.empty((2, levels + RUN), np.int32), np.empty(WORK_SHAPE)
+    return table, np.empty((2, levels + RUN), np.int32), new_workspace(levels)
 
 
 @serial
@@ -83,10 +83,8 @@ def _window_rows(
             else:
                 # A window's rows are too short for the hardware to fetch ahead by itself.
                 ahead = at + threads * stride * width + left * window
-                for offset in range(
-                    0, min(stride, window) * window, _CACHE_LINE // images.itemsize
-                ):
-                    prefetch(images, ahead + offset)
+                for line in range(min(stride, window) * window * images.itemsize // _CACHE_LINE):
+                    prefetch(images, ahead + line * (_CACHE_LINE // images.itemsize))
                 size = gather(images, mask, at + left, mask_at + left, window, pixels)
                 listed = pack_pixels(pixels, size, levels, keep_empty, table, packed) if size else 0
             values = features_of(packed, listed, size, settings, work)

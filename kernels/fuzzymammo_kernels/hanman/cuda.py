@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..runtime.compile import Array
+from ..runtime.compile import Array, signed, unsigned
 from ..runtime.cuda import (
     WARP,
     cuda,
@@ -14,7 +14,6 @@ from ..runtime.cuda import (
     warp_min,
     warp_sum,
 )
-from ..runtime.elementary import exp
 from .formulas import (
     FEATURES,
     MAX,
@@ -22,8 +21,11 @@ from .formulas import (
     Five,
     Settings,
     flat_window,
+    gains,
     grades,
+    level_logs,
     log_powers,
+    nu_exponent,
     sharpness,
     squared_deviation,
     terms,
@@ -46,11 +48,11 @@ def _count(
     for column in range(left + cuda.threadIdx.x % WARP, left + window, WARP):
         for first in range(top, top + window, _ROWS_AT_ONCE):
             for offset in range(_ROWS_AT_ONCE):
-                row = np.uint64(first + offset)
+                row = unsigned(first + offset)
                 inside = first + offset < top + window
                 if inside and mask.size:
-                    inside = mask[row, np.uint64(column)]
-                loaded[offset] = np.int32(image[row, np.uint64(column)]) if inside else -1
+                    inside = mask[row, unsigned(column)]
+                loaded[offset] = np.int32(image[row, unsigned(column)]) if inside else -1
             for offset in range(_ROWS_AT_ONCE):
                 level = loaded[offset]
                 if level >= 0:
@@ -62,7 +64,7 @@ def _count(
 
 @device_step
 def _level_of_rank(counters: Array, lowest: int, highest: int, rank: float) -> int:
-    low, high = np.int64(lowest), np.int64(highest)
+    low, high = signed(lowest), signed(highest)
     while low < high:
         middle, darker = (low + high) // 2, 0.0
         for level in range(lowest + cuda.threadIdx.x % WARP, middle + 1, WARP):
@@ -101,14 +103,14 @@ def _features(counters: Array, low: int, high: int, settings: Settings) -> Five:
     scale = sharpness(warp_sum(second), warp_sum(fourth))
 
     fe1 = fe2 = fe3 = fe4 = fe5 = 0.0
-    first, stop = (0, levels) if keep_empty else (np.int64(low), high + 1)
+    first, stop = (0, levels) if keep_empty else (signed(low), high + 1)
     for level in range(first + lane, stop, WARP):
         if keep_empty or counters[level]:
             g, p = level / (levels - 1.0), counters[level] / size
             t = scale * squared_deviation(float(level), numerator, denominator)
-            not_mu, nu, log_nu = grades(t, complement, s)
-            a, b, c, d, e = log_powers(g, p, t, not_mu, log_nu)
-            a, b, c, d, e = terms(g, p, not_mu, nu, (exp(a), exp(b), exp(c), exp(d), exp(e)))
+            not_mu, nu, base = grades(t, complement, s)
+            logs = log_powers(level_logs(g), p, t, not_mu, base, nu_exponent(complement, s))
+            a, b, c, d, e = terms(g, p, not_mu, nu, gains(logs))
             fe1, fe2, fe3, fe4, fe5 = fe1 + a, fe2 + b, fe3 + c, fe4 + d, fe5 + e
     return warp_sum(fe1), warp_sum(fe2), warp_sum(fe3), warp_sum(fe4), warp_sum(fe5)
 

@@ -8,8 +8,8 @@ logarithms, and log mu is -t for free.
 from typing import TypeAlias
 
 from ..runtime.compile import formula
-from ..runtime.elementary import decay, exp, expm1, log
-from ..runtime.lanewise import Lanes, select
+from ..runtime.elementary import decay, double_decay, exp, expm1, log
+from ..runtime.lanewise import Lanes, multiply_add, select
 
 # levels, reference, include_empty, complement, s
 Settings: TypeAlias = tuple[int, int, bool, int, float]
@@ -47,31 +47,58 @@ def sharpness(second_moment: float, fourth_moment: float) -> float:
 
 @formula
 def grades(t: Lanes, complement: int, s: float) -> tuple[Lanes, Lanes, Lanes]:
-    """1 - mu, nu and log nu."""
+    """1 - mu, nu, and a base of which nu is the `nu_exponent`-th power, in case nu underflows."""
     not_mu = -expm1(-t)
     if complement == SUGENO:
         nu = not_mu / (1.0 + s * (1.0 - not_mu))
-        return not_mu, nu, _log(nu)
-    log_nu = _log(-expm1(-s * t)) * (1.0 / s)
-    return not_mu, exp(log_nu), log_nu
+        return not_mu, nu, nu
+    base = -expm1(-s * t)
+    return not_mu, exp(_log(base) * nu_exponent(complement, s)), base
 
 
 @formula
-def log_powers(g: Lanes, p: Lanes, t: Lanes, not_mu: Lanes, log_nu: Lanes) -> Five:
+def nu_exponent(complement: int, s: float) -> float:
+    return 1.0 if complement == SUGENO else 1.0 / s
+
+
+@formula
+def level_logs(g: Lanes) -> tuple[Lanes, Lanes]:
+    """log g and log(1 - g)"""
+    return _log(g), _log(1.0 - g)
+
+
+@formula
+def log_powers(
+    of_level: tuple[Lanes, Lanes], p: Lanes, t: Lanes, not_mu: Lanes, base: Lanes, exponent: float
+) -> Five:
     """Logarithms of the p-th powers of g mu, g (1 - mu), (1 - g) nu, mu and nu."""
-    return p * (_log(g) - t), p * _log(g * not_mu), p * (_log(1.0 - g) + log_nu), -p * t, p * log_nu
+    (log_g, log_not_g), log_nu = of_level, _log(base) * exponent
+    return p * (log_g - t), p * (log_g + _log(not_mu)), p * (log_not_g + log_nu), -p * t, p * log_nu
 
 
 @formula
-def terms(g: Lanes, p: Lanes, not_mu: Lanes, nu: Lanes, powers: Five) -> Five:
-    """One level's terms of Fe1 to Fe5, given the exponentials of `log_powers`."""
+def gains(logs: Five) -> Five:
+    """exp(-power) for the first three of `log_powers`, and the last two powers themselves."""
+    a, b, c, d, e = logs
+    return decay(exp(a)), decay(exp(b)), decay(exp(c)), exp(d), exp(e)
+
+
+@formula
+def near_gains(logs: Five) -> Five:
+    """`gains` at half the cost, if no logarithm is below -1. As p is small, few are."""
+    a, b, c, d, e = logs
+    return double_decay(a), double_decay(b), double_decay(c), decay(-d), decay(-e)
+
+
+@formula
+def terms(g: Lanes, p: Lanes, not_mu: Lanes, nu: Lanes, gain: Five) -> Five:
+    """One level's terms of Fe1 to Fe5."""
     mu = 1.0 - not_mu
-    shared = mu * decay(powers[0])
     return (
-        shared + not_mu * decay(powers[1]),
-        shared + nu * decay(powers[2]),
-        mu * decay(p * mu) + nu * decay(p * nu),
-        g * (powers[3] + powers[4]),
+        multiply_add(not_mu, gain[1], mu * gain[0]),
+        multiply_add(nu, gain[2], mu * gain[0]),
+        multiply_add(nu, decay(p * nu), mu * decay(p * mu)),
+        g * (gain[3] + gain[4]),
         g * p * (mu + nu),
     )
 

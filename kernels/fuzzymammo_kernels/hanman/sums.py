@@ -2,18 +2,31 @@
 
 import numpy as np
 
-from ..runtime.compile import Array, step
-from ..runtime.elementary import exp
-from ..runtime.lanewise import Lanes, maximum, multiply_add, select
-from ..runtime.vectors import convert, greatest, lane_numbers, load, splat, store, total
+from ..runtime.compile import Array, serial, step
+from ..runtime.lanewise import Lanes, maximum, minimum, multiply_add, select
+from ..runtime.vectors import (
+    bitmask,
+    convert,
+    greatest,
+    lane_numbers,
+    load,
+    look_up,
+    splat,
+    store,
+    total,
+)
 from .formulas import (
     MAX,
     MEAN,
     Five,
     Settings,
     flat_window,
+    gains,
     grades,
+    level_logs,
     log_powers,
+    near_gains,
+    nu_exponent,
     sharpness,
     squared_deviation,
     terms,
@@ -21,7 +34,19 @@ from .formulas import (
 
 _LANES = 8
 _BLOCK = 128
-WORK_SHAPE = (11, _BLOCK)
+
+Workspace = tuple[Array, Array]
+
+
+@serial
+def new_workspace(levels: int) -> Workspace:
+    """A table of `level_logs`, and room for one block's intermediate values."""
+    tables = np.empty((2, levels + _LANES))
+    for at in range(0, levels, _LANES):
+        logs = level_logs((lane_numbers(splat(0.0, _LANES)) + at) / (levels - 1.0))
+        store(tables[0], at, logs[0])
+        store(tables[1], at, logs[1])
+    return tables, np.empty((11, _BLOCK))
 
 
 @step
@@ -68,41 +93,46 @@ def _reference(
 @step
 def _add_block(
     packed: Array, start: int, stop: int, size: int, spread: tuple[float, float, float],
-    settings: Settings, work: Array, sums: Five,
+    settings: Settings, workspace: Workspace, sums: Five,
 ) -> Five:  # fmt: skip
     """Add up to `_BLOCK` levels' terms to `sums`.
 
     A single loop would be one long chain of dependent steps with more constants than registers.
-    Four short ones, joined through `work`, run half as fast again.
+    Three shorter ones, joined through `work`, run faster.
     """
     levels, _, _, complement, s = settings
     numerator, denominator, scale = spread
-    g, p, t, not_mu, nu, log_nu = work[0], work[1], work[2], work[3], work[4], work[5]
-    powers, length = work[6:], stop - start
+    tables, work = workspace
+    g, p, t, not_mu, nu, base = work[0], work[1], work[2], work[3], work[4], work[5]
+    length, exponent = stop - start, nu_exponent(complement, s)
     for at in range(0, length, _LANES):
         level, count = _entries(packed, start + at)
-        exponent = scale * squared_deviation(level, numerator, denominator)
         store(g, at, level / (levels - 1.0))
         store(p, at, count * (1.0 / size))
-        store(t, at, exponent)
-        found = grades(exponent, complement, s)
+        store(t, at, scale * squared_deviation(level, numerator, denominator))
+        found = grades(_get(t, at), complement, s)
         store(not_mu, at, found[0])
         store(nu, at, found[1])
-        store(log_nu, at, found[2])
+        store(base, at, found[2])
     for at in range(0, length, _LANES):
-        logs = log_powers(_get(g, at), _get(p, at), _get(t, at), _get(not_mu, at), _get(log_nu, at))
+        share = _get(p, at)
+        of_level = (
+            look_up(tables[0], packed, start + at, share),
+            look_up(tables[1], packed, start + at, share),
+        )
+        logs = log_powers(of_level, share, _get(t, at), _get(not_mu, at), _get(base, at), exponent)
         for which in range(5):
-            store(powers, 5 * at + which * _LANES, logs[which])
-    for at in range(0, 5 * _LANES * -(-length // _LANES), _LANES):
-        store(powers, at, exp(_get(powers, at)))
+            store(work[6 + which], at, logs[which])
     for at in range(0, length, _LANES):
-        first = 5 * at
-        five = (
-            _get(powers, first), _get(powers, first + _LANES), _get(powers, first + 2 * _LANES),
-            _get(powers, first + 3 * _LANES), _get(powers, first + 4 * _LANES),
+        logs = (
+            _get(work[6], at), _get(work[7], at), _get(work[8], at), _get(work[9], at),
+            _get(work[10], at),
         )  # fmt: skip
-        added = terms(_get(g, at), _get(p, at), _get(not_mu, at), _get(nu, at), five)
-        real = convert(lane_numbers(five[0]) < length - at, np.float64)
+        # The last two logarithms are never below the first and the third.
+        far = bitmask(minimum(minimum(logs[0], logs[1]), logs[2]) < -1.0)
+        gain = gains(logs) if far else near_gains(logs)
+        added = terms(_get(g, at), _get(p, at), _get(not_mu, at), _get(nu, at), gain)
+        real = convert(lane_numbers(gain[0]) < length - at, np.float64)
         sums = (
             multiply_add(real, added[0], sums[0]),
             multiply_add(real, added[1], sums[1]),
@@ -114,7 +144,7 @@ def _add_block(
 
 
 @step
-def features_of(packed: Array, listed: int, size: int, settings: Settings, work: Array) -> Five:
+def features_of(packed: Array, listed: int, size: int, settings: Settings, work: Workspace) -> Five:
     """Fe1 to Fe5 of a packed histogram of `size` pixels."""
     levels, reference = settings[:2]
     if size == 0:

@@ -6,7 +6,7 @@
 
 import numpy as np
 
-from ..runtime.compile import Array
+from ..runtime.compile import Array, signed, unsigned
 from ..runtime.cuda import (
     WARP,
     add_byte_distances,
@@ -57,7 +57,7 @@ def _exact_score(first: Array, second: Array, query: Array, q: float) -> float:
 def _rough_score(first: Array, second: Array, query: Array, lines: Array) -> float:
     score = np.float32(0)
     for feature in range(cuda.threadIdx.x % WARP, len(query), WARP):
-        at = np.uint64(feature)
+        at = unsigned(feature)
         score += pair_bound(error(first[at], query[at]), error(second[at], query[at]), lines)
     return warp_sum(score) * summing_loss(len(query))
 
@@ -112,7 +112,7 @@ def _prepare(
             byte = 0
             if at < features:
                 bound = sample_bound(error(rough[row, at], rough_queries[query, at]), lines)
-                byte = np.int32(min(bound * np.float32(scale), np.float32(255)))
+                byte = int(min(bound * np.float32(scale), np.float32(255)))
             bounds[query, row, at] = byte
             total += byte
         total = warp_sum(total)
@@ -129,17 +129,17 @@ def _sift_tile(
     lower = cuda.shared.array((_TILE, _ROW_WORDS), np.uint32)
     distances = cuda.local.array((_OWN, _OWN), np.uint32)
     count = len(words)
-    y, x = np.uint32(cuda.threadIdx.x // _SIDE), np.uint32(cuda.threadIdx.x % _SIDE)
-    warp, lane = np.uint32(cuda.threadIdx.x // WARP), np.uint32(cuda.threadIdx.x % WARP)
+    y, x = divmod(cuda.threadIdx.x, _SIDE)
+    warp, lane = divmod(cuda.threadIdx.x, WARP)
     for a in range(_OWN):
         for b in range(_OWN):
             distances[a, b] = 0
     for first in range(0, words.shape[1], _WORDS):
         cuda.syncthreads()
         for turn in range(_TILE // _WARPS):
-            row, word = turn * _WARPS + warp, np.uint64(first + lane)
-            upper[row, lane] = words[np.uint64(min(top + row, count - 1)), word]
-            lower[row, lane] = words[np.uint64(min(left + row, count - 1)), word]
+            row, word = turn * _WARPS + warp, unsigned(first + lane)
+            upper[row, lane] = words[unsigned(min(top + row, count - 1)), word]
+            lower[row, lane] = words[unsigned(min(left + row, count - 1)), word]
         cuda.syncthreads()
         for word in range(_WORDS):
             for a in range(_OWN):
@@ -151,7 +151,7 @@ def _sift_tile(
         for b in range(_OWN):
             i, k = top + y + a * _SIDE, left + x + b * _SIDE
             is_pair = i < k < count or i == k == count - 1 == 0
-            if is_pair and totals[i] + totals[k] - np.int64(distances[a, b]) <= 2 * limit:
+            if is_pair and totals[i] + totals[k] - signed(distances[a, b]) <= 2 * limit:
                 passed[cuda.atomic.add(found, 0, 1)] = (i - top) * _TILE + k - left
     cuda.syncthreads()
 
@@ -175,7 +175,7 @@ def _sweep(
     best, best_pair = np.inf, _NO_PAIR
 
     # The split takes every `splits`-th tile of the upper triangle, counted row by row.
-    tiles, tile_row, tile_column = (stop - start + _TILE - 1) // _TILE, 0, np.int64(split)
+    tiles, tile_row, tile_column = (stop - start + _TILE - 1) // _TILE, 0, signed(split)
     while True:
         while tile_column >= tiles > tile_row:
             tile_row += 1

@@ -18,6 +18,10 @@ from .cache import KernelCache
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Casts inside kernels, where the result is an ordinary integer. An unsigned index saves Numba's
+# check for negative ones.
+signed: Callable[[int], int] = np.int64  # type: ignore[assignment]
+unsigned: Callable[[int], int] = np.uint64  # type: ignore[assignment]
 
 if numba.config.DISABLE_JIT:
     raise ImportError("fuzzymammo's kernels only run compiled: unset NUMBA_DISABLE_JIT")

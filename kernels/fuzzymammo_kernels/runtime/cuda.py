@@ -18,6 +18,8 @@ WARP = 32
 _WHOLE_WARP = 0xFFFFFFFF
 # Numba warns of smaller grids, so every kernel tolerates idle blocks.
 _FEWEST_BLOCKS = 128
+# Per thread. The compiler would take 128, leaving too few warps to hide the latency of memory.
+_REGISTERS = 64
 
 
 def require_gpu() -> None:
@@ -33,9 +35,10 @@ def gpu_name() -> str:
 
 def kernel(function: Callable[..., None]) -> Any:
     """A CUDA kernel, cached on disk like the CPU's."""
-    dispatcher = cuda.jit(function)
-    if not cuda.config.ENABLE_CUDASIM:
-        dispatcher._cache = KernelCache(dispatcher, cuda.dispatcher.CUDACache)
+    if cuda.config.ENABLE_CUDASIM:
+        return cuda.jit(function)
+    dispatcher = cuda.jit(function, max_registers=_REGISTERS)
+    dispatcher._cache = KernelCache(dispatcher, cuda.dispatcher.CUDACache)
     return dispatcher
 
 

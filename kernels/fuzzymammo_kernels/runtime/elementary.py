@@ -9,8 +9,6 @@ from .lanewise import Lanes, from_bits, maximum, minimum, multiply_add, polynomi
 
 _LOG2_E = 1.4426950408889634
 _LN2 = 0.6931471805599453
-# ln 2 in two parts, the first so short that its product with any exponent is exact.
-_LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06
 _MANTISSA_BITS, _BIAS = 52, 1023
 # Adding this rounds to an integer, and leaves it, with the exponent's bias, in the low bits.
 _ROUNDER = 1.5 * 2.0**_MANTISSA_BITS + _BIAS
@@ -28,6 +26,13 @@ _DECAY = (
     0.041666657394870035, -0.008333289729576114, 0.001388760609856804, -0.0001981690315506177,
     2.4501490065809244e-05, -2.521992849053207e-06, 1.6801622538047183e-07,
 )  # fmt: skip
+# exp(-exp(x)) for -1 <= x <= 0
+_DOUBLE_DECAY = (
+    0.36787944117147053, -0.36787944116188653, 5.386245158410906e-10, 0.06131325218807003,
+    0.015328449614994027, -0.006130350639473991, -0.004594097604031037, -0.0006434769801574132,
+    0.0004848092679617456, 0.000313384834807139, 8.634569476726408e-05, 1.1356535488158443e-05,
+    4.036483888934224e-07,
+)  # fmt: skip
 # 2 atanh(s) / s as a polynomial in s^2, for |s| <= 3 - 2 sqrt(2)
 _ATANH = (
     2.0, 0.6666666666666208, 0.40000000011206505, 0.2857142413832416, 0.22222862280108716,
@@ -42,21 +47,21 @@ def _split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
     x = minimum(710.0, maximum(-709.0, x))
     rounded = multiply_add(x, _LOG2_E, _ROUNDER)
     exponent = rounded - _ROUNDER
-    r = multiply_add(exponent, -_LN2_LOW, multiply_add(exponent, -_LN2_HIGH, x))
+    r = multiply_add(exponent, -_LN2, x)
     excess = multiply_add(r * r, polynomial(r, _EXP), r)
     return from_bits(to_bits(rounded) << _MANTISSA_BITS), excess
 
 
 @formula
 def exp(x: Lanes) -> Lanes:
-    """e^x, to a relative 1e-14 on [-708, 709]. It is 0 from -709 down and infinite from 710 up."""
+    """e^x, to a relative 1e-13 on [-708, 709]. It is 0 from -709 down and infinite from 710 up."""
     power, excess = _split_exp(x)
     return power * (1.0 + excess)
 
 
 @formula
 def expm1(x: Lanes) -> Lanes:
-    """e^x - 1, to a relative 1e-14 for x <= 709, and exactly 0 at 0."""
+    """e^x - 1, to a relative 1e-13 for x <= 709, and exactly 0 at 0."""
     power, excess = _split_exp(x)
     return multiply_add(power, excess, power - 1.0)
 
@@ -65,6 +70,12 @@ def expm1(x: Lanes) -> Lanes:
 def decay(x: Lanes) -> Lanes:
     """e^-x, to a relative 3e-14 on [0, 1] only, at half the cost of `exp`."""
     return polynomial(x, _DECAY)
+
+
+@formula
+def double_decay(x: Lanes) -> Lanes:
+    """exp(-exp(x)), to a relative 1e-13 on [-1, 0] only, at less than the cost of one `exp`."""
+    return polynomial(x, _DOUBLE_DECAY)
 
 
 @formula

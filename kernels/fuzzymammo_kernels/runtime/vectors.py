@@ -73,6 +73,25 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def look_up(_: Any, table: Any, indices: Any, at: Any, like: Any) -> Any:
+    """``table[indices.flat[at : at + lanes]]``, with as many lanes as `like` has."""
+    result = Vector(table.dtype, like.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        entries = context.make_array(table)(context, builder, values[0]).data
+        start = builder.gep(
+            context.make_array(indices)(context, builder, values[1]).data, [values[2]]
+        )
+        vector = ir.Constant(context.get_value_type(result), ir.Undefined)
+        for lane in map(_INDEX, range(like.lanes)):
+            entry = builder.gep(entries, [builder.load(builder.gep(start, [lane]))])
+            vector = builder.insert_element(vector, builder.load(entry), lane)
+        return vector
+
+    return result(table, indices, types.intp, like), emit
+
+
+@intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     """``array.flat[at : at + lanes] = vector``"""
     if array.dtype != vector.dtype or array.layout != "C":
@@ -93,8 +112,8 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
         address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
         prototype = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        for_reading, second_level, data = _INDEX(0), _INDEX(2), _INDEX(1)
-        builder.call(function, [address, for_reading, second_level, data])
+        for_reading, first_level, data = _INDEX(0), _INDEX(3), _INDEX(1)
+        builder.call(function, [address, for_reading, first_level, data])
 
     return types.void(array, types.intp), emit
 

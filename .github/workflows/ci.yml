@@ -1,0 +1,75 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: astral-sh/setup-uv@v6
+      - run: .ci/run
+
+  # Both commits are timed on one runner, as runners differ more than commits do.
+  regressions:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: astral-sh/setup-uv@v6
+      - run: uv run asv machine --yes
+      - run: uv run asv continuous --factor 1.3 --split --show-stderr "$BASE" HEAD
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+
+  dashboard:
+    if: github.event_name == 'push'
+    needs: test
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    concurrency: dashboard
+    permissions:
+      contents: write
+      pages: write
+      id-token: write
+    environment: github-pages
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: astral-sh/setup-uv@v6
+      - name: Fetch earlier results
+        run: |
+          if git rev-parse --quiet --verify origin/asv-results; then
+            git worktree add .asv/results asv-results
+          else
+            git worktree add --orphan -b asv-results .asv/results
+          fi
+      - name: Time this commit
+        run: |
+          uv run asv machine --yes --machine github-runner
+          uv run asv run --machine github-runner --show-stderr 'HEAD^!'
+          uv run asv publish
+      - name: Keep the results
+        working-directory: .asv/results
+        run: |
+          git add --all
+          git -c user.name=github-actions -c user.email=github-actions@github.com \
+            commit --allow-empty --message "Add results for $GITHUB_SHA"
+          git push origin asv-results
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: .asv/html
+      - uses: actions/deploy-pages@v4

@@ -1,0 +1,8 @@
+# Runs each benchmark once, so that none can rot, and builds the dashboard. No time is judged.
+uv run python ci/check_assembly.py
+uv run python -m benchmarks.compare --quick
+uv run pytest --quiet benchmarks --benchmark-disable
+uv run asv machine --yes >/dev/null
+uv run asv run --python=same --quick --show-stderr --set-commit-hash "$(git rev-parse HEAD)"
+uv run asv publish
+test -s .asv/html/index.json

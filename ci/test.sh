@@ -1,0 +1,2 @@
+# The README's test command.
+uv run pytest
