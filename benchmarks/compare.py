@@ -24,7 +24,8 @@ from benchmarks.suite.inputs import SOURCE
 from fuzzymammo_kernels.runtime import devices
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-_LONG_SECONDS = 3
+_SECONDS_PER_CALL = 3
+_SECONDS_BEYOND_COMPILING = 60
 
 
 def _timed(call, device):
@@ -36,9 +37,11 @@ def _timed(call, device):
 
 
 def measure(call, device, budget):
-    """Median seconds per unit, and the result. The first run, which compiles, is not counted."""
-    result = devices.move(_timed(call, device)[1], np)
-    times = [_timed(call, device)[0]]
+    """Median seconds per unit, and the result."""
+    first, result = _timed(call, device)
+    result = devices.move(result, np)
+    # The first run may compile, which no call takes this long to do.
+    times = [first if first > _SECONDS_BEYOND_COMPILING else _timed(call, device)[0]]
     while sum(times) < budget:
         times.append(_timed(call, device)[0])
     return statistics.median(times) / call.units, result
@@ -63,7 +66,7 @@ def _machine(device):
 def table(device, quick):
     yield "| Job | fuzzymammo | Alternative | Its time | Ratio |"
     yield "|---|--:|---|--:|--:|"
-    budget = 0 if quick else _LONG_SECONDS
+    budget = 0 if quick else _SECONDS_PER_CALL
     for job in jobs(device, quick):
         ours, expected = measure(job.ours, device, budget)
         first_cells = f"{job.name} | {_duration(ours)} a {job.unit}"

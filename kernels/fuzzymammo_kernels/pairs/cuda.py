@@ -18,6 +18,7 @@ from ..runtime.cuda import (
     warp_min,
     warp_sum,
 )
+from ..runtime.lanewise import minimum
 from .formulas import (
     LINES_SHAPE,
     QUERY_HIGH,
@@ -38,11 +39,19 @@ _SIDE, _OWN = 16, 4  # A tile is _SIDE x _SIDE threads, each with _OWN x _OWN pa
 _TILE = _SIDE * _OWN
 _TILE_PAIRS = _TILE * _TILE
 _WORDS = 32  # Of four features each, in shared memory at a time.
+_STRETCH = 4 * _WORDS  # Float32 rows are padded with zeros, which add nothing, to a multiple.
 _ROW_WORDS = _WORDS + 1  # An odd length keeps rows in different banks.
 _TYPICAL_BYTE = 24.0  # What a feature's bound comes to, on average, at the first ceiling.
 _BLOCKS_WANTED = 4096
 _BOUND_BYTES = 1 << 28  # Queries go in batches whose byte bounds fit in this.
 _NO_PAIR = 1 << 62
+
+
+@device_step
+def _lane_features(turn: int) -> tuple[int, int, int, int]:
+    """A lane's four features of one stretch, so that four loads are in flight at once."""
+    at = turn * _STRETCH + cuda.threadIdx.x % WARP
+    return unsigned(at), unsigned(at + WARP), unsigned(at + 2 * WARP), unsigned(at + 3 * WARP)
 
 
 @device_step
@@ -56,9 +65,9 @@ def _exact_score(first: Array, second: Array, query: Array, q: float) -> float:
 @device_step
 def _rough_score(first: Array, second: Array, query: Array, lines: Array) -> float:
     score = np.float32(0)
-    for feature in range(cuda.threadIdx.x % WARP, len(query), WARP):
-        at = unsigned(feature)
-        score += pair_bound(error(first[at], query[at]), error(second[at], query[at]), lines)
+    for turn in range(len(query) // _STRETCH):
+        for at in _lane_features(turn):
+            score += pair_bound(error(first[at], query[at]), error(second[at], query[at]), lines)
     return warp_sum(score) * summing_loss(len(query))
 
 
@@ -67,13 +76,26 @@ def _warp_nearest(rough: Array, query: Array, start: int, stop: int) -> int:
     """The nearest of the rows that fall to this warp."""
     least, nearest = np.float32(np.inf), start
     for row in range(start + cuda.threadIdx.x // WARP, stop, _WARPS):
-        distance = np.float32(0)
-        for at in range(cuda.threadIdx.x % WARP, len(query), WARP):
-            distance += abs(rough[row, at] - query[at])
+        distance, own = np.float32(0), rough[row]
+        for turn in range(len(query) // _STRETCH):
+            for at in _lane_features(turn):
+                distance += abs(own[at] - query[at])
         distance = warp_sum(distance)
         if distance < least:
             least, nearest = distance, row
     return nearest
+
+
+@device_step
+def _fill_bytes(own: Array, query: Array, lines: Array, scale: float, bounds: Array) -> int:
+    """One sample's byte bounds, and their sum."""
+    total = 0
+    for turn in range(len(query) // _STRETCH):
+        for at in _lane_features(turn):
+            bound = sample_bound(error(own[at], query[at]), lines) * np.float32(scale)
+            bounds[at] = byte = np.int32(minimum(bound, np.float32(255)))
+            total += signed(byte)  # type: ignore[arg-type]
+    return warp_sum(total)
 
 
 @kernel
@@ -107,15 +129,7 @@ def _prepare(
         ceilings[query, label], scales[query, label] = best, scale
 
     for row in range(start + warp, stop, _WARPS):
-        total = 0
-        for at in range(lane, bounds.shape[2], WARP):
-            byte = 0
-            if at < features:
-                bound = sample_bound(error(rough[row, at], rough_queries[query, at]), lines)
-                byte = int(min(bound * np.float32(scale), np.float32(255)))
-            bounds[query, row, at] = byte
-            total += byte
-        total = warp_sum(total)
+        total = _fill_bytes(rough[row], rough_queries[query], lines, scale, bounds[query, row])
         if lane == 0:
             totals[query, row] = total
 
@@ -211,17 +225,16 @@ def _sweep(
 def _search_batch(
     samples: Array, rough: Array, starts: Array, queries: Array, q: float, lines: Array
 ) -> tuple[Array, Array]:
-    count, features = samples.shape
     searches = (len(queries), len(starts) - 1)
     tiles = -(-int(np.diff(starts).max()) // _TILE)
     blocks = searches[0] * searches[1]
     splits = min(tiles * (tiles + 1) // 2, -(-_BLOCKS_WANTED // blocks))
-    bounds = cupy.empty((len(queries), count, _padded(features)), np.uint8)
+    bounds = cupy.empty((len(queries), *rough.shape), np.uint8)
     totals = cupy.empty(bounds.shape[:2], np.int64)
     scores = cupy.empty((*searches, splits * _WARPS))
     pairs = cupy.empty(scores.shape, np.int64)
     problem = (
-        samples, rough, cupy.asarray(starts), queries, queries.astype(np.float32), q, lines,
+        samples, rough, cupy.asarray(starts), queries, _rough(queries), q, lines,
         cupy.empty(searches), cupy.empty(searches),
     )  # fmt: skip
     launch(_prepare, blocks, _THREADS, *problem, bounds, totals)
@@ -230,20 +243,22 @@ def _search_batch(
     )
     best = scores.min(axis=2)
     pair = cupy.where(scores == best[..., None], pairs, _NO_PAIR).min(axis=2)
-    return best, cupy.stack([pair // count, pair % count], axis=-1)
+    return best, cupy.stack([pair // len(samples), pair % len(samples)], axis=-1)
 
 
-def _padded(features: int) -> int:
-    return -(-features // (4 * _WORDS)) * 4 * _WORDS
+def _rough(rows: Array) -> Array:
+    padded = cupy.zeros((len(rows), -(-rows.shape[1] // _STRETCH) * _STRETCH), np.float32)
+    padded[:, : rows.shape[1]] = rows
+    return padded
 
 
 def least_pairs(samples: Array, starts: Array, queries: Array, q: float) -> tuple[Array, Array]:
     """`starts` is a NumPy array; the tables and the results are on the GPU."""
     lines = np.empty(LINES_SHAPE, np.float32)
     fill_lines(q, lines)
-    lines, rough = cupy.asarray(lines), samples.astype(np.float32)
+    lines, rough = cupy.asarray(lines), _rough(samples)
     queries = cupy.clip(queries, QUERY_LOW, QUERY_HIGH)
-    batch = max(1, _BOUND_BYTES // (len(samples) * _padded(samples.shape[1])))
+    batch = max(1, _BOUND_BYTES // rough.size)
     results = [
         _search_batch(samples, rough, starts, queries[at : at + batch], q, lines)
         for at in range(0, len(queries), batch)
