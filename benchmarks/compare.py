@@ -19,7 +19,7 @@ import numpy as np
 from llvmlite import binding
 from threadpoolctl import threadpool_limits
 
-from benchmarks.jobs import jobs
+from benchmarks.jobs import FAMILIES
 from benchmarks.suite.inputs import SOURCE
 from fuzzymammo_kernels.runtime import devices
 
@@ -63,18 +63,27 @@ def _machine(device):
     return f"{processor}; Numba {numba.__version__}, NumPy {np.__version__}; input from {SOURCE}."
 
 
-def table(device, quick):
+def _jobs(device, quick, families):
+    shrink = 10 if quick else 1
+    for family in map(FAMILIES.get, families):
+        yield from (
+            family.on_cpu(shrink)
+            if device == "cpu"
+            else family.on_gpu(shrink, devices.choose(device))
+        )
+
+
+def table(device, quick, families):
     yield "| Job | fuzzymammo | Alternative | Its time | Ratio |"
     yield "|---|--:|---|--:|--:|"
     budget = 0 if quick else _SECONDS_PER_CALL
-    for job in jobs(device, quick):
+    for job in _jobs(device, quick, families):
         ours, expected = measure(job.ours, device, budget)
-        first_cells = f"{job.name} | {_duration(ours)} a {job.unit}"
+        first_cells = f"{job.name} | {_duration(ours)}/{job.unit}"
         for name, call in job.others.items():
             theirs, result = measure(call, device, budget)
-            np.testing.assert_allclose(
-                result, expected[: len(result)], 1e-9, 1e-9, err_msg=f"{job.name}: {name}"
-            )
+            both = call.shared(result), call.shared(expected[: len(result)])
+            np.testing.assert_allclose(*both, call.tolerance, call.tolerance, err_msg=job.name)
             ratio = theirs / ours
             yield f"| {first_cells} | {name} | {_duration(theirs)} | {ratio:,.{ratio < 20:d}f}x |"
             first_cells = "|"
@@ -87,12 +96,13 @@ def main():
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="small inputs: only check agreement")
+    mode.add_argument("--only", nargs="+", choices=FAMILIES, help="time just these families")
     mode.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
     arguments = parser.parse_args()
 
     lines = []
     with threadpool_limits(1):
-        for line in table(arguments.device, arguments.quick):
+        for line in table(arguments.device, arguments.quick, arguments.only or FAMILIES):
             print(line, flush=True)
             lines.append(line)
     if arguments.write:

@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.cuda.stand_ins import install_cupy
 
 install_cupy()
-from fuzzymammo_kernels import grey, hanman, pairs  # noqa: E402
+from fuzzymammo_kernels import glcm, grey, hanman, maps, moments, pairs  # noqa: E402
 from fuzzymammo_kernels.runtime import cuda as runtime  # noqa: E402
 
 CAPABILITY = (9, 0)
@@ -35,9 +35,16 @@ for dtype, levels in ((np.uint8, 256), (np.uint16, 4096)):
     grey.cuda.quantize(images.astype(np.float32), table, levels, False, images)
     settings = (levels, 0, False, 0, 0.5)
     hanman.cuda.hanman_features(images, None, 4, 4, settings, np.ones((1, 5, 1, 1)))
+offsets, chosen, labels = np.array([[0, 1]]), np.array([0]), np.ones(images.shape, np.int32)
+glcm.cuda.matrices(images, None, offsets, True, np.zeros((1, 1, 2, 2), np.uint32))
+for mask, regions in ((None, None), (labels, np.array([[1, 0, 0, 4, 4]]))):
+    glcm.cuda.features(images, mask, regions, offsets, 2, chosen, 0, np.ones((1, 1, 1)))
+maps.cuda.texture_maps(images, None, 3, offsets, 2, chosen, 0, np.ones((1, 1, 4, 4), np.float32))
+with np.errstate(all="ignore"):  # Nothing has filled the arrays that it multiplies.
+    moments.cuda.moments(images, None, 1, True, 3)
 pairs.cuda.least_pairs(table, np.array([0, 2]), table, 22.0)
 
-for module in (grey.cuda, hanman.cuda, pairs.cuda):
+for module in (glcm.cuda, grey.cuda, hanman.cuda, maps.cuda, moments.cuda, pairs.cuda):
     for name, kernel in vars(module).items():
         if isinstance(kernel, runtime.cuda.dispatcher.CUDADispatcher):
             ptx = compiled[kernel]

@@ -7,4 +7,4 @@ if ! command -v uv >/dev/null; then
   export PATH="$PWD/.venv-uv/only-uv:$PATH"
 fi
 unset VIRTUAL_ENV
-uv sync --quiet --locked --group cuda-check
+uv sync --quiet --locked --group cuda-check --group peers

@@ -3,10 +3,11 @@
 import itertools
 import math
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
 
 import numpy as np
+from scipy.special import eval_jacobi
 
 
 def grey_levels(image, levels, low, high):
@@ -91,5 +92,133 @@ def class_scores(train, labels, queries, q=22.0):
         [
             [pair_scores(samples[labels == label], query, q).min() for label in np.unique(labels)]
             for query in queries
+        ]
+    )
+
+
+def pairs_at(image, offset, mask=None):
+    """The levels of every pair, as (first, second)."""
+    inside = np.ones(image.shape, bool) if mask is None else mask
+    return [
+        (int(image[row, column]), int(image[other]))
+        for row, column in np.argwhere(inside)
+        if 0 <= row + offset[0] < image.shape[0]
+        and 0 <= column + offset[1] < image.shape[1]
+        and inside[other := (row + offset[0], column + offset[1])]
+    ]
+
+
+def _entropy(shares):
+    return -sum(share * math.log2(share) for share in shares)
+
+
+def glcm_features(pairs, levels):
+    """The IBSI definitions by name, term by term, on the non-zero cells of the symmetric matrix."""
+    if not pairs:
+        return defaultdict(lambda: math.nan)
+    cells = Counter((a + 1, b + 1) for pair in pairs for a, b in (pair, pair[::-1]))
+    i, j = np.array(list(cells), float).T
+    p = np.array(list(cells.values())) / (2 * len(pairs))
+
+    def distribution(values):
+        found, where = np.unique(values, return_inverse=True)
+        return found, np.bincount(where, p), where
+
+    (_, p_i, row), (_, _, column) = distribution(i), distribution(j)
+    d, s = abs(i - j), i + j
+    mean = p @ i
+    variance = p @ (i - mean) ** 2
+    flat = len(cells) == 1
+    hxy, hx = _entropy(p), _entropy(p_i)
+    hxy1 = -p @ np.log2(p_i[row] * p_i[column])
+    hxy2 = _entropy(np.outer(p_i, p_i).ravel()) if len(p_i) < 50 else 2 * hx
+    return {
+        "joint_maximum": p.max(),
+        "joint_average": mean,
+        "joint_variance": variance,
+        "joint_entropy": hxy,
+        "difference_average": p @ d,
+        "difference_variance": p @ (d - p @ d) ** 2,
+        "difference_entropy": _entropy(distribution(d)[1]),
+        "sum_average": p @ s,
+        "sum_variance": p @ (s - p @ s) ** 2,
+        "sum_entropy": _entropy(distribution(s)[1]),
+        "angular_second_moment": p @ p,
+        "contrast": p @ d**2,
+        "dissimilarity": p @ d,
+        "inverse_difference": p @ (1 / (1 + d)),
+        "normalised_inverse_difference": p @ (1 / (1 + d / levels)),
+        "inverse_difference_moment": p @ (1 / (1 + d**2)),
+        "normalised_inverse_difference_moment": p @ (1 / (1 + d**2 / levels**2)),
+        "inverse_variance": p[d > 0] @ (1 / d[d > 0] ** 2),
+        "correlation": 1 if flat else p @ ((i - mean) * (j - mean)) / variance,
+        "autocorrelation": p @ (i * j),
+        "cluster_tendency": p @ (s - 2 * mean) ** 2,
+        "cluster_shade": p @ (s - 2 * mean) ** 3,
+        "cluster_prominence": p @ (s - 2 * mean) ** 4,
+        "information_correlation_1": 0 if flat else (hxy - hxy1) / hx,
+        "information_correlation_2": math.sqrt(1 - math.exp(-2 * max(0, round(hxy2 - hxy, 13)))),
+    }
+
+
+def maximal_correlation(pairs):
+    """The root of the second eigenvalue of Haralick's Q."""
+    if not pairs:
+        return math.nan
+    present, numbers = np.unique(pairs, return_inverse=True)
+    p = np.zeros((len(present),) * 2)
+    np.add.at(p, tuple(numbers.reshape(-1, 2).T), 1)
+    p += p.T
+    q = (p / p.sum(axis=1, keepdims=True)) @ (p / p.sum(axis=0)).T
+    return 1.0 if len(p) == 1 else math.sqrt(abs(np.sort(np.linalg.eigvals(q).real)[-2]))
+
+
+def texture_maps(image, window, names, offsets, levels, mask=None):
+    mask = np.ones(image.shape, bool) if mask is None else mask
+    out = np.full((len(names), *image.shape), np.nan)
+    for row, column in np.argwhere(mask):
+        area = tuple(slice(max(0, at - window // 2), at + window // 2 + 1) for at in (row, column))
+        found = filter(None, (pairs_at(image[area], offset, mask[area]) for offset in offsets))
+        if each := [glcm_features(pairs, levels) for pairs in found]:
+            out[:, row, column] = [np.mean([values[name] for values in each]) for name in names]
+    return out
+
+
+def radial(n, m, r, pseudo):
+    """The factorial sum, in exact arithmetic, where it loses no digits."""
+    f, r = math.factorial, Fraction(r)
+    if pseudo:
+        terms = [
+            ((-1) ** s * f(2 * n + 1 - s) // (f(s) * f(n - m - s) * f(n + m + 1 - s)), n - s)
+            for s in range(n - m + 1)
+        ]
+    else:
+        half = (n - m) // 2
+        terms = [
+            ((-1) ** s * f(n - s) // (f(s) * f(half - s) * f(half + m - s)), n - 2 * s)
+            for s in range(half + 1)
+        ]
+    return float(sum(coefficient * r**power for coefficient, power in terms))
+
+
+def moment_basis(shape, order, pseudo):
+    """Each (n, m), and its R exp(i m theta) on the pixels, by SciPy's Jacobi polynomials."""
+    (height, width), side = shape, min(shape)
+    up, across = height - 1 - 2 * np.arange(height)[:, None], 2 * np.arange(width) + 1 - width
+    inside = across**2 + up**2 <= side**2
+    r, theta = np.hypot(across, up) / side * inside, np.arctan2(up, across)
+    for n in range(order + 1):
+        for m in range(n + 1):
+            if pseudo or (n - m) % 2 == 0:
+                k, alpha, u = (n - m, 2 * m + 1, r) if pseudo else ((n - m) // 2, m, r * r)
+                polynomial = (-1) ** k * r**m * eval_jacobi(k, alpha, 0, 1 - 2 * u)
+                yield (n, m), inside * polynomial * np.exp(1j * m * theta)
+
+
+def moments(image, order, pseudo):
+    return np.array(
+        [
+            (n + 1) / np.pi * (2 / min(image.shape)) ** 2 * np.sum(image * function.conj())
+            for (n, _), function in moment_basis(image.shape, order, pseudo)
         ]
     )

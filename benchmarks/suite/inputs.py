@@ -26,6 +26,18 @@ def films(count):
 
 
 @functools.cache
+def patches(count, side):
+    """(count, side, side) uint8, from random places that are mostly tissue."""
+    source, rng, found = films(16), np.random.default_rng(0), []
+    while len(found) < count:
+        index, top, left = rng.integers([len(source), 1024 - side, 1024 - side])
+        patch = source[index, top : top + side, left : left + side]
+        if patch.mean() > 60:
+            found.append(patch)
+    return np.stack(found)
+
+
+@functools.cache
 def _fe4_rows():
     rows = np.array([features.hanman_features(film.image())[3].ravel() for film in _collection()])
     return (rows - rows.min(axis=0)) / np.maximum(np.ptp(rows, axis=0), 1e-300)

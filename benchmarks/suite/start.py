@@ -3,12 +3,16 @@
 import subprocess
 import sys
 
-FIRST_CALLS = {
-    "features": """
+_FILM = """
 import numpy as np
 from fuzzymammo import features
-features.hanman_features(np.zeros((1024, 1024), np.uint8))
-""",
+film = np.zeros((1024, 1024), np.uint8)
+"""
+FIRST_CALLS = {
+    "features": _FILM + "features.hanman_features(film)",
+    "glcm": _FILM + "features.glcm_features(film)",
+    "maps": _FILM + "features.texture_maps(film[:64])",
+    "moments": _FILM + "features.pseudo_zernike(film)",
     "classifier": """
 from fuzzymammo import classify
 classify.HanmanClassifier().fit([[0], [1]], [0, 1]).predict([[0]])

@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzzymammo import classify, datasets, evaluate, features
 
-from .inputs import films, table
+from .inputs import films, patches, table
 
 
 def _features(images, **options):
@@ -28,6 +28,19 @@ def _full_size_film():
     return film * 16 + np.random.default_rng(0).integers(0, 16, film.shape, np.uint16)
 
 
+def _haralick(images, **options):
+    return partial(features.glcm_features, images, **options)
+
+
+def _maps(levels, **options):
+    image = patches(1, 256)
+    return partial(features.texture_maps, image, levels=levels, value_range=(0, 256), **options)
+
+
+def _squares():
+    return np.kron(np.arange(1, 1025).reshape(32, 32), np.ones((32, 32), int))
+
+
 WORKLOADS = {
     "features, one film": lambda: _features(films(1)),
     "features, 32 films": lambda: _features(films(32)),
@@ -45,5 +58,24 @@ WORKLOADS = {
     "pairs, one query": lambda: _scores("Fe4", 100, 1),
     "pairs, 8 features": lambda: _scores("uniform", 1000, 20, columns=8),
     "pairs, weak pruning": lambda: _scores("uniform", 300, 4, q=2.0),
+    "glcm, matrices of a film": lambda: partial(features.glcm, films(1)),
+    "glcm, one film": lambda: _haralick(films(1)),
+    "glcm, one patch": lambda: _haralick(patches(1, 64)),
+    "glcm, 1000 patches": lambda: _haralick(patches(1000, 64)),
+    "glcm, masked": lambda: _haralick(films(1), mask=films(1) > 20),
+    "glcm, full-size 12-bit": lambda: _haralick(_full_size_film(), levels=4096),
+    "glcm, 65536 levels": lambda: _haralick(_noise(65536), levels=65536),
+    "glcm, 1024 regions": lambda: partial(features.glcm_region_features, films(1)[0], _squares()),
+    "maps, window 7": lambda: _maps(32, window=7),
+    "maps, window 31": lambda: _maps(32, window=31),
+    "maps, 256 levels": lambda: _maps(256),
+    "maps, contrast only": lambda: _maps(256, window=31, features="contrast"),
+    "moments, one patch": lambda: partial(features.pseudo_zernike, patches(1, 64)),
+    "moments, 100 images": lambda: partial(features.pseudo_zernike, patches(100, 256)),
+    "moments, film to order 60": lambda: partial(features.pseudo_zernike, films(1), order=60),
+    "moments, 200 sizes": lambda: partial(
+        features.ZernikeMoments().fit_transform,
+        [films(1)[0, 400:at, 400:at] for at in range(420, 620)],
+    ),
     "evaluate, 30 phantoms": lambda: partial(evaluate.run, datasets.phantoms(15, size=256)),
 }

@@ -5,7 +5,7 @@ import platform
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -61,9 +61,22 @@ def _calls(device: str) -> Iterator[Callable[[], object]]:
     features = fuzzymammo.features
     film = np.random.default_rng(0).integers(0, 256, (1024, 1024))
     for dtype in (np.uint8, np.uint16, np.float32, np.float64):
+        yield partial(features.pseudo_zernike, film.astype(dtype), device=device)
         for levels in (256, 4096):
-            options = {"levels": levels, "value_range": "image", "mask": film > 0, "device": device}
-            yield partial(features.hanman_features, film.astype(dtype), **options)  # type: ignore[arg-type]
+            options: dict[str, Any] = {
+                "levels": levels,
+                "value_range": "image",
+                "mask": film > 0,
+                "device": device,
+            }
+            yield partial(features.hanman_features, film.astype(dtype), **options)
+    for levels in (256, 4096):
+        options = {"levels": levels, "device": device}
+        yield partial(features.glcm, film, offsets=features.OFFSETS[:2], **options)
+        yield partial(features.glcm_features, film, **options)
+        yield partial(features.glcm_region_features, film, film % 2 + 1, **options)
+        yield partial(features.texture_maps, film[:64], **options)
+    yield partial(features.reconstruct, np.ones(45, complex), film.shape)
     model = fuzzymammo.classify.HanmanClassifier(device=device)
     yield lambda: model.fit(film[:200], np.arange(200) % 2).predict(film[-20:])
 

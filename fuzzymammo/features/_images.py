@@ -16,7 +16,7 @@ MOST_PIXELS = 2**30  # In one image: counts stay within 32 bits.
 _CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 2**24, 2**29
 
 
-def _as_array(name: str, values: Any) -> Array:
+def as_array(name: str, values: Any) -> Array:
     if "numpy.ma" in sys.modules and isinstance(values, np.ma.MaskedArray):
         raise ValueError(f"{name} is a masked array: pass its data, and mask=~its mask")
     array = devices.module_of(values).asarray(values)
@@ -26,7 +26,7 @@ def _as_array(name: str, values: Any) -> Array:
 
 
 def _as_mask(mask: Any, shape: tuple[int, ...]) -> Array:
-    mask = _as_array("mask", mask)
+    mask = as_array("mask", mask)
     pairs = zip(mask.shape[::-1], shape[::-1], strict=False)
     broadcasts = mask.ndim <= len(shape) and all(own in (1, other) for own, other in pairs)
     if mask.shape[-2:] != shape[-2:] or not broadcasts:
@@ -50,7 +50,7 @@ class Images:
     """Checked images and mask, and the device that will work on them."""
 
     def __init__(self, images: Any, mask: Any, device: str | None) -> None:
-        self._images = images = _as_array("images", images)
+        self._images = images = as_array("images", images)
         if images.ndim < 2 or images.size == 0:
             raise ValueError(f"images must be a non-empty (..., H, W) array, not {images.shape}")
         self.leading: tuple[int, ...] = images.shape[:-2]
@@ -60,7 +60,7 @@ class Images:
             raise ValueError(f"an image may have {MOST_PIXELS:,} pixels, not {images.shape[-2:]}")
         self.dtype = _kernel_dtype(images.dtype)
         self._mask = None if mask is None else _as_mask(mask, images.shape)
-        self.device = devices.choose(device, images)
+        self.home, self.device = devices.module_of(images), devices.choose(device, images)
 
     def _take(self, array: Array, part: slice, dtype: Any) -> Array:
         if array.ndim == 2:
@@ -81,13 +81,15 @@ class Images:
             mask = None if self._mask is None else self._take(self._mask, part, np.bool_)
             yield part, self._take(self._images, part, self.dtype), mask
 
-    def allocate(self, *shape: int, dtype: Any = np.float64, remedy: str = "") -> Array:
+    def allocate(
+        self, *shape: int, dtype: Any = np.float64, remedy: str = "", zeroed: bool = False
+    ) -> Array:
         """Room on the device for a result of `shape` per image."""
         remedy = " or ".join(filter(None, ["pass fewer images at a time", remedy]))
         fits_in_memory((*self.leading, *shape), np.dtype(dtype).itemsize, remedy)
-        return self.device.empty((self.count, *shape), dtype)
+        return (self.device.zeros if zeroed else self.device.empty)((self.count, *shape), dtype)
 
     def deliver(self, result: Array) -> Array:
         """An allocated result, with the images' leading axes and on their own device."""
         result = result.reshape(self.leading + result.shape[1:])
-        return devices.move(result, devices.module_of(self._images))
+        return devices.move(result, self.home)

@@ -1,6 +1,9 @@
 """The feature functions as steps of a scikit-learn `Pipeline`."""
 
-from collections.abc import Sequence
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,22 +11,83 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of
+from ._cooccurrence import HARALICK, OFFSETS, Offsets, as_names, as_offsets
+from ._glcm import glcm_features
 from ._grey import ValueRange
 from ._hanman import HANMAN, hanman_features
+from ._maps import texture_maps
+from ._moments import KINDS, moment_indices, pseudo_zernike, zernike
 
 
-class HanmanFeatures(TransformerMixin, BaseEstimator):
-    """Turns (samples, H, W) images into a table of their Hanman features.
+@dataclass(repr=False, eq=False, kw_only=True)
+class _ImagesToTable(TransformerMixin, BaseEstimator, ABC):
+    """X is a (samples, H, W) array, or a list of images, which may differ in size."""
 
-    Parameters
-    ----------
-    features : str or sequence of str
-        Which of "Fe1" to "Fe5" to keep. Columns run by feature, then by window row and column.
-    window, step, reference, include_empty, complement, s, levels, value_range, mask, device
-        As in `hanman_features`. The mask is (H, W), and shared by all images.
+    mask: ArrayLike | None = None
+    device: str | None = None
+
+    @abstractmethod
+    def _compute(self, images: Any) -> Array:
+        """The features of (samples, H, W) images, in any shape for each."""
+
+    @abstractmethod
+    def _name_parts(self) -> Iterable[Sequence[object]]:
+        """What each column's name is joined from."""
+
+    def _options(self, *without: str) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if name not in without}
+
+    def _batches(self, X: Any) -> list[Array]:
+        batches = [X] if hasattr(X, "shape") else [devices.module_of(x).asarray(x)[None] for x in X]
+        if not batches or any(batch.ndim != 3 for batch in batches):
+            raise ValueError("X must be a (samples, H, W) array, or a list of (H, W) images")
+        return batches
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the options, and record the shape of a sample's features. Nothing is learned."""
+        self.feature_shape_ = self._compute(self._batches(X)[0][:1]).shape[1:]
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The (samples, columns) table."""
+        check_is_fitted(self)
+        results = [self._compute(batch) for batch in self._batches(X)]
+        for result in results:
+            if result.shape[1:] != self.feature_shape_:
+                raise ValueError(
+                    f"an image gives features of shape {result.shape[1:]}, and the first one "
+                    f"fitted {self.feature_shape_}: resize them to one size"
+                )
+        table = (
+            results[0] if len(results) == 1 else devices.module_of(results[0]).concatenate(results)
+        )
+        return table.reshape(len(table), -1)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        return np.array(["_".join(map(str, parts)) for parts in self._name_parts()], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class _LevelsToTable(_ImagesToTable):
+    levels: int = 256
+    value_range: ValueRange = None
+
+
+@dataclass(repr=False, eq=False)
+class HanmanFeatures(_LevelsToTable):
+    """The chosen `features` of `hanman_features`, whose options it takes, as a table.
+
+    Columns are named by the feature, and the window's row and column.
 
     Examples
     --------
@@ -32,67 +96,75 @@ class HanmanFeatures(TransformerMixin, BaseEstimator):
     array(['Fe4_0_0', 'Fe4_0_1'], dtype=object)
     """
 
-    def __init__(
-        self,
-        features: str | Sequence[str] = HANMAN,
-        *,
-        window: int = 63,
-        step: int | None = None,
-        reference: str = "mean",
-        include_empty: bool = False,
-        complement: str = "sugeno",
-        s: float = 0.5,
-        levels: int = 256,
-        value_range: ValueRange = None,
-        mask: ArrayLike | None = None,
-        device: str | None = None,
-    ) -> None:
-        self.features = features
-        self.window = window
-        self.step = step
-        self.reference = reference
-        self.include_empty = include_empty
-        self.complement = complement
-        self.s = s
-        self.levels = levels
-        self.value_range = value_range
-        self.mask = mask
-        self.device = device
+    features: str | Sequence[str] = HANMAN
+    _: KW_ONLY
+    window: int = 63
+    step: int | None = None
+    reference: str = "mean"
+    include_empty: bool = False
+    complement: str = "sugeno"
+    s: float = 0.5
 
-    def _maps(self, X: Any) -> Array:
-        options = self.get_params()
-        del options["features"]
-        maps = hanman_features(X, **options)
-        if maps.ndim != 4:
-            raise ValueError(f"X must be (samples, H, W) images, not {np.shape(X)}")
-        return maps[:, [HANMAN.index(name) for name in self.features_]]
+    def _compute(self, images: Any) -> Array:
+        chosen = [
+            HANMAN.index(one_of("features", name, HANMAN)) for name in as_names(self.features)
+        ]
+        return hanman_features(images, **self._options("features"))[:, chosen]
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Record the images' size. Nothing is learned from their pixels."""
-        names = [self.features] if isinstance(self.features, str) else self.features
-        self.features_ = [one_of("features", name, HANMAN) for name in names]
-        self.grid_shape_ = self._maps(X[:1]).shape[2:]
-        return self
+    def _name_parts(self) -> Iterable[Sequence[object]]:
+        return itertools.product(as_names(self.features), *map(range, self.feature_shape_[1:]))
 
-    def transform(self, X: Any) -> Array:
-        """The (samples, columns) table."""
-        check_is_fitted(self)
-        maps = self._maps(X)
-        if maps.shape[2:] != self.grid_shape_:
-            raise ValueError(
-                f"these images hold {maps.shape[2:]} windows, and those fitted {self.grid_shape_}: "
-                "resize them to one size"
-            )
-        return maps.reshape(len(maps), -1)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Names such as ``Fe4_2_7``: the feature, and the window's row and column."""
-        check_is_fitted(self)
-        places = list(np.ndindex(self.grid_shape_))
-        names = [f"{name}_{row}_{column}" for name in self.features_ for row, column in places]
-        return np.array(names, object)
+@dataclass(repr=False, eq=False)
+class GLCMFeatures(_LevelsToTable):
+    """`glcm_features`, whose options it takes, as a table.
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
-        return tags
+    Columns are named by the feature and, unless merged, the offset: ``contrast_-1_1``.
+    """
+
+    features: str | Sequence[str] = HARALICK
+    _: KW_ONLY
+    offsets: Offsets = OFFSETS
+    merge: bool = False
+
+    def _compute(self, images: Any) -> Array:
+        return glcm_features(images, **self._options())
+
+    def _name_parts(self) -> Iterable[Sequence[object]]:
+        offsets = [()] if self.merge else as_offsets(self.offsets).tolist()
+        return [(name, *offset) for offset in offsets for name in as_names(self.features)]
+
+
+@dataclass(repr=False, eq=False)
+class TextureMaps(_LevelsToTable):
+    """`texture_maps`, whose options it takes, with a column for each feature of each pixel."""
+
+    features: str | Sequence[str] = HARALICK
+    _: KW_ONLY
+    window: int = 7
+    offsets: Offsets = OFFSETS
+
+    def _compute(self, images: Any) -> Array:
+        return texture_maps(images, **self._options())
+
+    def _name_parts(self) -> Iterable[Sequence[object]]:
+        return itertools.product(as_names(self.features), *map(range, self.feature_shape_[1:]))
+
+
+@dataclass(repr=False, eq=False)
+class ZernikeMoments(_ImagesToTable):
+    """Magnitudes of `pseudo_zernike` or, by `kind`, of `zernike` moments, as a table.
+
+    Columns are named by the kind, n and m: ``pseudo_zernike_2_1``.
+    """
+
+    order: int = 8
+    _: KW_ONLY
+    kind: str = "pseudo_zernike"
+
+    def _compute(self, images: Any) -> Array:
+        function = (pseudo_zernike, zernike)[KINDS.index(one_of("kind", self.kind, KINDS))]
+        return function(images, magnitudes=True, **self._options("kind"))
+
+    def _name_parts(self) -> Iterable[Sequence[object]]:
+        return [(self.kind, n, m) for n, m in moment_indices(self.order, kind=self.kind)]

@@ -9,15 +9,28 @@ from typing import TYPE_CHECKING
 from .runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .glcm.cpu import glcm_counts, glcm_values
     from .hanman.cpu import hanman_window
+    from .moments.cpu import radial_polynomials
     from .pairs.cpu import least_pair
     from .runtime.elementary import exp, expm1, log
 
-__all__ = ["exp", "expm1", "hanman_window", "least_pair", "log"]
+__all__ = [
+    "exp",
+    "expm1",
+    "glcm_counts",
+    "glcm_values",
+    "hanman_window",
+    "least_pair",
+    "log",
+    "radial_polynomials",
+]
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
         "hanman_window": ".hanman.cpu",
+        **dict.fromkeys(["glcm_counts", "glcm_values"], ".glcm.cpu"),
+        "radial_polynomials": ".moments.cpu",
         "least_pair": ".pairs.cpu",
         **dict.fromkeys(["exp", "expm1", "log"], ".runtime.elementary"),
     },

@@ -39,7 +39,7 @@ def install_warps():
     """The simulator runs a block's threads as Python threads, one block at a time."""
     from numba import cuda
     from numba.cuda.simulator.cudadrv.devicearray import FakeCUDAArray
-    from numba.cuda.simulator.kernelapi import FakeCUDAModule
+    from numba.cuda.simulator.kernelapi import FakeCUDAAtomic, FakeCUDAModule
 
     from fuzzymammo_kernels.runtime import cuda as runtime
 
@@ -59,6 +59,7 @@ def install_warps():
     for function in (syncwarp, shfl_xor_sync):
         setattr(FakeCUDAModule, function.__name__, staticmethod(function))
         setattr(cuda, function.__name__, function)
+    cuda.atomic = FakeCUDAAtomic()  # For pieces that live in another module than their kernel.
     cuda.external_stream = lambda pointer: 0
     cuda.as_cuda_array = lambda array, sync: FakeCUDAArray(np.asarray(array))
     runtime._FEWEST_BLOCKS = 2

@@ -68,3 +68,42 @@ def test_equal_pairs_give_the_lowest(cupy):
     train = np.array([[1.0], [0.0], [0.5], [0.5], [0.2], [0.9]])
     model = classify.HanmanClassifier().fit(train, [7] * 6)
     assert model.support_pairs(cupy.asarray([[0.5]])).get().tolist() == [[0, 2]]
+
+
+@pytest.mark.parametrize("levels", [9, 5000])
+def test_cooccurrence(cupy, rng, levels):
+    image, offsets = rng.integers(2, levels, (19, 35)), [(0, 2), (-3, 1)]
+    labels = np.where(rng.random(image.shape) < 0.9, 1 + np.arange(35) // 20, 0)
+    options = {"features": features.IBSI, "offsets": offsets, "levels": levels}
+    found = features.glcm_features(cupy.asarray(image), mask=labels > 0, **options).get()
+    _, merged = features.glcm_region_features(cupy.asarray(image), labels, merge=True, **options)
+    each = [reference.pairs_at(image, offset, labels > 0) for offset in offsets]
+    for label in (1, 2):
+        each.append([p for at in offsets for p in reference.pairs_at(image, at, labels == label)])
+    expected = [list(reference.glcm_features(pairs, levels).values()) for pairs in each]
+    np.testing.assert_allclose([*found, *merged.get()[:, 0]], expected, rtol=1e-9, atol=1e-9)
+
+
+def test_cooccurrence_counts(cupy, rng):
+    image, expected = rng.integers(0, 3, (19, 5)), np.zeros((3, 3))
+    np.add.at(expected, tuple(np.transpose(reference.pairs_at(image, (1, -2)))), 1)
+    found = features.glcm(cupy.asarray(image), offsets=(1, -2), levels=3, symmetric=False)
+    np.testing.assert_array_equal(found.get()[0], expected)
+
+
+def test_texture_maps(cupy, rng):
+    image = rng.integers(0, 4, (2, 12))
+    mask, offsets = rng.random(image.shape) < 0.8, [(-1, 2)]
+    options = {"window": 5, "features": features.IBSI, "offsets": offsets, "levels": 4}
+    found = features.texture_maps(cupy.asarray(image), mask=mask, **options)
+    expected = reference.texture_maps(image, 5, features.IBSI, offsets, 4, mask)
+    np.testing.assert_allclose(found.get(), expected, rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(9, 11), (8, 7)])
+def test_moments(cupy, rng, shape):
+    image = rng.random(shape)
+    for function, pseudo in ((features.pseudo_zernike, True), (features.zernike, False)):
+        found = function(cupy.asarray(image), order=4, mask=image > 0.2)
+        expected = reference.moments(image * (image > 0.2), 4, pseudo)
+        np.testing.assert_allclose(found.get(), expected, atol=1e-12)

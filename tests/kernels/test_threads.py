@@ -18,6 +18,9 @@ model = classify.HanmanClassifier().fit(table, np.arange(400) % 3)
 def work(_=None):
     maps = features.hanman_features(films, value_range=(0, 4096))
     results = maps, model.class_scores(table[:50] / 2), model.support_pairs(table[:50] / 2)
+    levels = (films >> 7).astype(np.uint8)
+    results += features.glcm_features(levels), features.glcm(levels), features.zernike(levels)
+    results += (features.texture_maps(levels[:, :70, :70]),)
     return b"".join(result.tobytes() for result in results)
 """
 
@@ -43,7 +46,7 @@ expected = work()
 assert not parallel._parallel_build.signatures
 numba.set_num_threads(2)
 assert work() == expected
-assert len(parallel._parallel_build.signatures) == 3
+assert len(parallel._parallel_build.signatures) == 7
 
 with ThreadPoolExecutor(4) as pool:
     others = pool.map(work, range(16))

@@ -1,5 +1,7 @@
 """The kernels as a library author calls them, from their own compiled code."""
 
+import itertools
+
 import numba
 import numpy as np
 import pytest
@@ -33,3 +35,29 @@ def test_least_pair_from_njit(rng):
     every_pair = reference.pair_scores(samples, query, 22)
     assert score == pytest.approx(every_pair.min(), rel=1e-11)
     assert tuple(pair) == np.unravel_index(every_pair.argmin(), every_pair.shape)
+
+
+def test_cooccurrence_from_njit(rng):
+    @numba.njit
+    def describe(image):
+        counts, values = np.ones((9, 9), np.uint32), np.empty(25)
+        kernels.glcm_counts(image[:, ::2], -1, 2, False, counts)
+        kernels.glcm_values(image[:, ::2], 9, -1, 2, values)
+        return counts, values
+
+    image, expected = rng.integers(0, 9, (20, 90), np.uint8), np.zeros((9, 9))
+    pairs = reference.pairs_at(image[:, ::2], (-1, 2))
+    np.add.at(expected, tuple(np.transpose(pairs)), 1)
+    counts, values = describe(image)
+    np.testing.assert_array_equal(counts, expected)
+    np.testing.assert_allclose(values, list(reference.glcm_features(pairs, 9).values()))
+
+
+@pytest.mark.parametrize("pseudo", [True, False])
+def test_radial_polynomials_hold_to_order_60(pseudo):
+    call, out = numba.njit(lambda *given: kernels.radial_polynomials(*given)), np.empty(61)
+    for r, m in itertools.product([0.0, 0.0625, 0.5, 0.875, 1.0], [0, 1, 17, 60]):
+        call(r, m, pseudo, out)
+        exists = [n >= m and (pseudo or (n - m) % 2 == 0) for n in range(61)]
+        expected = [reference.radial(n, m, r, pseudo) if exists[n] else 0 for n in range(61)]
+        np.testing.assert_allclose(out, expected, rtol=1e-12, atol=1e-12)

@@ -8,6 +8,7 @@ from ..runtime.cuda import (
     cuda,
     cupy,
     device_step,
+    flags_of,
     kernel,
     launch,
     warp_max,
@@ -159,8 +160,7 @@ def hanman_features(
     images: Array, mask: Array | None, window: int, stride: int, settings: Settings, out: Array
 ) -> None:
     levels, blocks = settings[0], -(-out.size // (FEATURES * _WARPS))
-    mask = cupy.empty((1, 0, 0), np.bool_) if mask is None else mask
-    arguments = (images, mask, window, stride, settings, out)
+    arguments = (images, flags_of(mask), window, stride, settings, out)
     if levels <= _SHARED_LEVELS:
         launch(_with_shared_counters, min(blocks, _MOST_BLOCKS), _WARPS * WARP, *arguments)
     else:

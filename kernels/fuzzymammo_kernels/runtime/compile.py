@@ -39,6 +39,11 @@ def step(function: Function) -> Function:
     return register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 
+def routine(function: Function) -> Function:
+    """A `step` that is not inlined, so that a hot loop has the registers to itself."""
+    return register_jitable(forceinline=False, _nrt=False, **_OPTIONS)(function)
+
+
 def build(function: Callable[..., Any], *, parallel: bool) -> Any:
     """A cached Numba dispatcher under the policy."""
     options = {"nogil": True, "parallel": parallel, "forceinline": False, "_nrt": True}

@@ -82,6 +82,17 @@ def warp_max(value: Lanes) -> Lanes:
     return value
 
 
+@device_step
+def take(counters: Any, at: int) -> int:
+    """Read a counter that atomics have written, and zero it."""
+    return cuda.atomic.exch(counters, at, 0)
+
+
+def flags_of(mask: Any) -> Any:
+    """A 3-D mask, and None as an empty one, so that one build serves both."""
+    return cupy.empty((1, 0, 0), np.bool_) if mask is None else mask
+
+
 def add_byte_distances(a: Lanes, b: Lanes, so_far: Lanes) -> Lanes:
     """`so_far` plus the absolute differences of two uint32's four bytes: one instruction."""
     first, second = np.array([[a], [b]], np.uint32).view(np.uint8).astype(int)

@@ -39,6 +39,10 @@ def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     return a * b + c
 
 
+def sqrt(x: Lanes) -> Lanes:
+    return np.sqrt(x)
+
+
 def saturating_add(a: Lanes, b: Lanes) -> Lanes:
     """For unsigned integers."""
     return min(int(a) + int(b), np.iinfo(a).max)
@@ -189,6 +193,7 @@ define(select, lambda builder, _, *operands: builder.select(*operands))
 define(minimum, _choice("<"))
 define(maximum, _choice(">"))
 define(multiply_add, _llvm("fmuladd"))
+define(sqrt, _llvm("sqrt"))
 define(saturating_add, _llvm("uadd.sat"))
 define(to_bits, _bitcast(ir.IntType(64)), result=types.int64)
 define(from_bits, _bitcast(ir.DoubleType()), result=types.float64)

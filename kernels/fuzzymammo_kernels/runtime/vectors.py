@@ -72,6 +72,74 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     return result(array, types.intp, lanes), emit
 
 
+@intrinsic(prefer_literal=True)
+def load_clipped(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """`load`, with zeros for lanes past the array's end."""
+    if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
+        return None
+    result = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(result)
+        address = _address(context, builder, array, values[0], values[1], vector)
+        fields = context.make_array(array)(context, builder, values[0])
+        left, start = builder.sub(fields.nitems, values[1]), builder.block
+        spare = cgutils.alloca_once(builder, vector)
+        with builder.if_then(builder.icmp_signed("<", left, left.type(result.lanes)), likely=False):
+            builder.store(vector(None), spare)
+            cgutils.raw_memcpy(builder, spare, address, left, fields.itemsize)
+            clipped = builder.block
+        source = builder.phi(address.type)
+        source.add_incoming(address, start)
+        source.add_incoming(spare, clipped)
+        return builder.load(source, typ=vector, align=1)
+
+    return result(array, types.intp, lanes), emit
+
+
+@intrinsic(prefer_literal=True)
+def load_rows(_: Any, array: Any, at: Any, lanes: Any, rows: Any) -> Any:
+    """``array[:rows, at : at + lanes]`` as a tuple of vectors."""
+    if not (isinstance(lanes, types.IntegerLiteral) and isinstance(rows, types.IntegerLiteral)):
+        return None
+    result = types.UniTuple(Vector(array.dtype, lanes.literal_value), rows.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(result.dtype)
+        width = builder.extract_value(
+            context.make_array(array)(context, builder, values[0]).shape, 1
+        )
+        starts = [
+            builder.add(values[1], builder.mul(width, width.type(row)))
+            for row in range(len(result))
+        ]
+        addresses = [
+            _address(context, builder, array, values[0], start, vector) for start in starts
+        ]
+        loaded = [builder.load(address, typ=vector, align=1) for address in addresses]
+        return context.make_tuple(builder, result, loaded)
+
+    return result(array, types.intp, lanes, rows), emit
+
+
+@intrinsic
+def store_rows(_: Any, array: Any, at: Any, rows: Any) -> Any:
+    """``array[: len(rows), at : at + lanes] = rows``, for a tuple of vectors or of numbers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        width = builder.extract_value(
+            context.make_array(array)(context, builder, values[0]).shape, 1
+        )
+        for row, value in enumerate(cgutils.unpack_tuple(builder, values[2])):
+            start = builder.add(values[1], builder.mul(width, width.type(row)))
+            address = _address(context, builder, array, values[0], start, value.type)
+            builder.store(value, address, align=1)
+
+    if getattr(rows.dtype, "dtype", rows.dtype) != array.dtype:
+        return None
+    return types.void(array, types.intp, rows), emit
+
+
 @intrinsic
 def look_up(_: Any, table: Any, indices: Any, at: Any, like: Any) -> Any:
     """``table[indices.flat[at : at + lanes]]``, with as many lanes as `like` has."""
@@ -212,3 +280,33 @@ def bitmask(_: Any, flags: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(flags.lanes)), ir.IntType(64))
 
     return types.int64(flags), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def first_lane(_: Any, vector: Any) -> Any:
+    """``vector[0]``"""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(values[0], _INDEX(0))
+
+    return vector.dtype(vector), emit
+
+
+@intrinsic
+def bit_count(_: Any, bits: Any) -> Any:
+    """``bits.bit_count()``"""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), emit

@@ -1,7 +1,3 @@
-"""The jobs of the comparison: our public call beside each alternative, on the same input."""
-
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -10,21 +6,7 @@ from benchmarks.peers import hanman, pairs
 from benchmarks.suite import inputs
 from fuzzymammo import classify, features
 
-
-@dataclass
-class Call:
-    """`run` handles `units` films or pairs, and returns the first rows of our result, or all."""
-
-    run: Callable
-    units: int
-
-
-@dataclass
-class Job:
-    name: str
-    unit: str
-    ours: Call
-    others: dict[str, Call] = field(default_factory=dict)
+from .job import Call, Job, gpu_job
 
 
 def _features_on_cpu(count, batched):
@@ -42,23 +24,6 @@ def _features_on_cpu(count, batched):
         "film",
         call(features.hanman_features),
         {"Numba loop": call(hanman.numba_loop), "NumPy": call(hanman.with_arrays)},
-    )
-
-
-def _features_on_gpu(count, cupy):
-    films = inputs.films(count)
-    resident = cupy.asarray(films)
-    return Job(
-        f"Fe1 to Fe5, {count:,} films of 1024 x 1024",
-        "film",
-        Call(partial(features.hanman_features, resident), count),
-        {
-            "CuPy": Call(partial(hanman.with_arrays, resident, cupy), count),
-            "ours, one CPU thread": Call(partial(features.hanman_features, films), count),
-            "ours, with transfers": Call(
-                partial(features.hanman_features, films, device="cuda"), count
-            ),
-        },
     )
 
 
@@ -99,19 +64,18 @@ class _Search:
         return Job(f"{self.name}, {len(self.queries):,} queries", "pair", self.ours(cupy), others)
 
 
-def jobs(device, quick) -> Iterator[Job]:
-    """`quick` shrinks every job, to check agreement rather than speed."""
-    shrink = 10 if quick else 1
-    if device == "cpu":
-        yield _features_on_cpu(40 // shrink, batched=False)
-        yield _features_on_cpu(100 // shrink, batched=True)
-        yield _Search("Fe4", 300 // shrink, 12, 22.0).on_cpu()
-        yield _Search("Fe4", 2000 // shrink, 3, 22.0).on_cpu()
-        yield _Search("uniform", 300 // shrink, 6, 2.0).on_cpu()
-        return
-    import cupy
+def on_cpu(shrink):
+    yield _features_on_cpu(40 // shrink, batched=False)
+    yield _features_on_cpu(100 // shrink, batched=True)
+    yield _Search("Fe4", 300 // shrink, 12, 22.0).on_cpu()
+    yield _Search("Fe4", 2000 // shrink, 3, 22.0).on_cpu()
+    yield _Search("uniform", 300 // shrink, 6, 2.0).on_cpu()
 
-    yield _features_on_gpu(2000 // shrink, cupy)
+
+def on_gpu(shrink, cupy):
+    films, plain = inputs.films(2000 // shrink), partial(hanman.with_arrays, xp=cupy)
+    name = f"Fe1 to Fe5, {len(films):,} films of 1024 x 1024"
+    yield gpu_job(name, "film", features.hanman_features, films, plain, cupy)
     yield _Search("Fe4", 300 // shrink, 2000, 22.0).on_gpu(cupy)
     yield _Search("Fe4", 2000 // shrink, 200, 22.0).on_gpu(cupy)
     yield _Search("uniform", 300 // shrink, 200, 2.0).on_gpu(cupy)

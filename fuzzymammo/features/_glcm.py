@@ -1,0 +1,252 @@
+"""Grey-level co-occurrence matrices, and their features for images and for labelled regions."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels import glcm as family
+from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import fits_in_memory
+from ._cooccurrence import (
+    HARALICK,
+    MAXIMAL_CORRELATION,
+    OFFSETS,
+    Offsets,
+    as_names,
+    as_offsets,
+    plan,
+)
+from ._grey import GreyImages, ValueRange
+from ._images import MOST_PIXELS, as_array
+
+_DENSE_LABELS = 2**22  # Larger labels are renumbered first.
+
+
+def glcm(
+    images: ArrayLike,
+    *,
+    offsets: Offsets = OFFSETS,
+    symmetric: bool = True,
+    sparse: bool = False,
+    levels: int = 256,
+    value_range: ValueRange = None,
+    mask: ArrayLike | None = None,
+    device: str | None = None,
+) -> Any:
+    """Count how often level i has level j at each offset from it.
+
+    Parameters
+    ----------
+    images : (..., H, W) array
+    offsets : sequence of (row, column)
+        By default Haralick's 0, 45, 90 and 135 degrees: (0, 1), (-1, 1), (-1, 0), (-1, -1).
+    symmetric : bool
+        Count each pair in both orders.
+    sparse : bool
+        Return a `scipy.sparse.coo_array`, computed on the CPU. At 65,536 levels a dense matrix
+        takes 16 GiB. `glcm_features` never needs one.
+    levels, value_range, mask, device
+        As in `grey_levels`. A pair counts when both of its pixels are inside the mask.
+
+    Returns
+    -------
+    (..., offsets, levels, levels) uint32 array
+
+    Examples
+    --------
+    >>> glcm([[0, 0, 1], [0, 1, 1]], offsets=[(0, 1)], levels=2, symmetric=False)
+    array([[[1, 2],
+            [0, 1]]], dtype=uint32)
+    """
+    if sparse and device == "cuda":
+        raise ValueError("sparse matrices are computed on the CPU only")
+    source = GreyImages(images, levels, value_range, mask, "cpu" if sparse else device)
+    steps = as_offsets(offsets)
+    if sparse:
+        return _sparse(source, steps, symmetric)
+    out = source.allocate(
+        len(steps), source.levels, source.levels,
+        dtype=np.uint32, remedy="fewer levels, or sparse=True", zeroed=True,
+    )  # fmt: skip
+    kernels = devices.twin(family, source.device)
+    for part, pixels, inside in source.batches():
+        kernels.matrices(pixels, inside, steps, bool(symmetric), out[part])
+    return source.deliver(out)
+
+
+def _each_image(pixels: Array, mask: Array | None) -> Iterator[tuple[Array, Array | None]]:
+    for at, image in enumerate(pixels):
+        yield image, None if mask is None else mask[at % len(mask)]
+
+
+def _sparse(source: GreyImages, steps: Array, symmetric: bool) -> Any:
+    import scipy.sparse
+
+    from ._sparse_glcm import sparse_matrix
+
+    matrices = [
+        sparse_matrix(image, inside, step[None], source.levels, symmetric).tocoo()
+        for _, pixels, mask in source.batches()
+        for image, inside in _each_image(pixels, mask)
+        for step in steps
+    ]
+    stacked = scipy.sparse.vstack(matrices, "coo")
+    return stacked.reshape((*source.leading, len(steps), source.levels, source.levels))
+
+
+class _Request:
+    """Which features to compute, at which offsets, of which images."""
+
+    def __init__(self, source: GreyImages, features: Any, offsets: Any, merge: bool) -> None:
+        self.source, self.names, self.steps = source, as_names(features), as_offsets(offsets)
+        self.chosen, self.needs = plan(self.names)
+        self.shape = (1 if merge else len(self.steps), len(self.names))
+        if merge and source.height * source.width * len(self.steps) > MOST_PIXELS:
+            raise ValueError(f"a merged matrix may hold {MOST_PIXELS:,} pairs: use fewer offsets")
+        if MAXIMAL_CORRELATION in self.names and source.device is not np:
+            raise ValueError(
+                f"{MAXIMAL_CORRELATION} is computed on the CPU only: pass device='cpu'"
+            )
+
+    def fill(
+        self, pixels: Array, mask: Array | None, regions: Array | None, out: Array,
+        crops: Iterable[tuple[Array, Array | None]],
+    ) -> None:  # fmt: skip
+        """`crops` gives each row's image and mask, and is read only if it is needed."""
+        levels = self.source.levels
+        devices.twin(family, self.source.device).features(
+            pixels, mask, regions, self.steps, levels, self.chosen, self.needs, out
+        )
+        if MAXIMAL_CORRELATION in self.names:
+            from ._sparse_glcm import maximal_correlation
+
+            columns = np.equal(self.names, MAXIMAL_CORRELATION)
+            for rows, crop in zip(out, crops, strict=True):
+                for row, steps in zip(rows, np.split(self.steps, len(rows)), strict=True):
+                    row[columns] = maximal_correlation(*crop, steps, levels)
+
+
+def glcm_features(
+    images: ArrayLike,
+    *,
+    features: str | Sequence[str] = HARALICK,
+    offsets: Offsets = OFFSETS,
+    merge: bool = False,
+    levels: int = 256,
+    value_range: ValueRange = None,
+    mask: ArrayLike | None = None,
+    device: str | None = None,
+) -> Array:
+    """Features of each image's symmetric co-occurrence matrices.
+
+    Parameters
+    ----------
+    images : (..., H, W) array
+    features : str or sequence of str
+        Any of the 25 names in `IBSI`, and "maximal_correlation_coefficient" (CPU only).
+        By default Haralick's 13.
+    offsets : sequence of (row, column)
+        As in `glcm`.
+    merge : bool
+        Add the offsets' matrices first, and return one row.
+    levels, value_range, mask, device
+        As in `grey_levels`. Memory does not grow with the square of `levels`.
+
+    Returns
+    -------
+    (..., offsets, features) float64 array
+        Levels are numbered from 1, and logarithms are to base 2. A flat region has correlation 1,
+        and both information correlations 0. An offset with no pair gives NaN.
+
+    References
+    ----------
+    The Image Biomarker Standardisation Initiative's reference manual, arXiv:1612.07003.
+
+    Examples
+    --------
+    >>> glcm_features([[0, 2], [0, 2]], features=["contrast", "correlation"], offsets=[(0, 1)])
+    array([[ 4., -1.]])
+    """
+    source = GreyImages(images, levels, value_range, mask, device)
+    request = _Request(source, features, offsets, merge)
+    out = source.allocate(*request.shape)
+    for part, pixels, inside in source.batches():
+        request.fill(pixels, inside, None, out[part], _each_image(pixels, inside))
+    return source.deliver(out)
+
+
+def _find_regions(labels: Array) -> tuple[Array, Array, Array]:
+    """The labels that occur, the label image as the kernels take it, and their regions."""
+    from scipy import ndimage
+
+    names = None
+    if labels.max() > _DENSE_LABELS:
+        names = np.union1d(labels, labels.dtype.type(0))
+        labels = np.searchsorted(names, labels)
+    labels = np.ascontiguousarray(labels, np.int32)
+    boxes = [
+        (label, box[0].start, box[1].start, box[0].stop - box[0].start, box[1].stop - box[1].start)
+        for label, box in enumerate(ndimage.find_objects(labels), 1)
+        if box
+    ]
+    regions = np.array(boxes, np.intp).reshape(-1, 5)
+    return regions[:, 0].copy() if names is None else names[regions[:, 0]], labels, regions
+
+
+def glcm_region_features(
+    image: ArrayLike,
+    labels: ArrayLike,
+    *,
+    features: str | Sequence[str] = HARALICK,
+    offsets: Offsets = OFFSETS,
+    merge: bool = False,
+    levels: int = 256,
+    value_range: ValueRange = None,
+    device: str | None = None,
+) -> tuple[Array, Array]:
+    """`glcm_features` of every region of a label image.
+
+    Parameters
+    ----------
+    image : (H, W) array
+    labels : (H, W) integer array
+        Each positive number is a region. A pair counts when both pixels have the same one.
+    features, offsets, merge, levels, value_range, device
+        As in `glcm_features`. ``value_range="image"`` spans all regions together.
+
+    Returns
+    -------
+    found : (regions,) array
+        The labels that occur, in rising order.
+    values : (regions, offsets, features) float64 array
+
+    Examples
+    --------
+    >>> found, values = glcm_region_features([[0, 1, 5, 8]], [[7, 7, 3, 3]], features="contrast")
+    >>> found, values[:, 0, 0]
+    (array([3, 7]), array([9., 1.]))
+    """
+    labels = devices.move(as_array("labels", labels), np)
+    if labels.ndim != 2 or labels.shape != np.shape(image) or labels.dtype.kind == "f":
+        raise ValueError(
+            f"image and labels must be 2-D and of one shape, and labels integers; they are "
+            f"{np.shape(image)}, and {labels.shape} of {labels.dtype}"
+        )
+    source = GreyImages(image, levels, value_range, labels > 0, device)
+    request = _Request(source, features, offsets, merge)
+    found, labels, regions = _find_regions(np.maximum(labels, 0))
+    fits_in_memory((len(found), *request.shape), 8, "ask for fewer features or offsets")
+    out = source.device.empty((len(found), *request.shape))
+    ((_, pixels, _),) = source.batches()
+    areas = (
+        (label, np.s_[top : top + height, left : left + width])
+        for label, top, left, height, width in regions
+    )
+    crops = ((pixels[0][area], labels[area] == label) for label, area in areas)
+    if len(found):
+        request.fill(pixels, devices.move(labels[None], source.device), regions, out, crops)
+    return devices.move(found, source.home), devices.move(out, source.home)

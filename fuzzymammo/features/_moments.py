@@ -1,0 +1,151 @@
+"""Pseudo-Zernike and Zernike moments, and images from them."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels import moments as family
+from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.runtime.compile import Array, read_only
+
+from .._checks import fits_in_memory, one_of, whole_number
+from ._images import Images
+
+KINDS = ("pseudo_zernike", "zernike")
+HIGHEST_ORDER = 100
+
+
+@functools.cache
+def _layout(order: int, pseudo: bool) -> tuple[Array, Array]:
+    """Each output's (n, m), and its place among the kernels' sums, which run by m and then n."""
+    n, m = np.tril_indices(order + 1)
+    indices = np.column_stack([n, m])[pseudo | ((n - m) % 2 == 0)]
+    return read_only(indices), read_only(np.argsort(np.lexsort(indices.T)))
+
+
+def _is_pseudo(kind: str) -> bool:
+    return one_of("kind", kind, KINDS) == KINDS[0]
+
+
+def moment_indices(order: int = 8, *, kind: str = "pseudo_zernike") -> Array:
+    """The (n, m) of each moment up to `order`, as (moments, 2), in the order of the results.
+
+    Examples
+    --------
+    >>> moment_indices(2, kind="zernike").tolist()
+    [[0, 0], [1, 1], [2, 0], [2, 2]]
+    """
+    return _layout(whole_number("order", order, 0, HIGHEST_ORDER), _is_pseudo(kind))[0].copy()
+
+
+def _moments(
+    images: Any, order: int, pseudo: bool, magnitudes: bool, mask: Any, device: str | None
+) -> Array:
+    source, order = Images(images, mask, device), whole_number("order", order, 0, HIGHEST_ORDER)
+    indices, places = _layout(order, pseudo)
+    xp, side = source.device, min(source.height, source.width)
+    scale = xp.asarray((indices[:, 0] + 1) * (4 / np.pi / side**2))
+    out = source.allocate(len(indices), dtype=np.complex128, remedy="a lower order")
+    kernels = devices.twin(family, xp)
+    for part, pixels, inside in source.batches():
+        sums = kernels.moments(pixels, inside, order, pseudo, len(indices))
+        if source.dtype.kind == "f" and not xp.isfinite(sums).all():
+            raise ValueError("images hold NaN or infinity: replace those pixels, or mask them out")
+        out[part] = sums[:, xp.asarray(places)].conj() * scale
+    return source.deliver(abs(out) if magnitudes else out)
+
+
+def pseudo_zernike(
+    images: ArrayLike,
+    *,
+    order: int = 8,
+    magnitudes: bool = False,
+    mask: ArrayLike | None = None,
+    device: str | None = None,
+) -> Array:
+    """Pseudo-Zernike moments of the disc inscribed in each image.
+
+    Parameters
+    ----------
+    images : (..., H, W) array
+        Pixel values are used as they are.
+    order : int
+        The highest n, up to 100. Every m from 0 to n has a moment.
+    magnitudes : bool
+        Return absolute values, which do not change when the image is rotated.
+    mask, device
+        As in `grey_levels`. Pixels outside the mask count as 0.
+
+    Returns
+    -------
+    (..., moments) complex128 array, or float64 for magnitudes
+        Ordered by n, then m: see `moment_indices`.
+
+    Notes
+    -----
+    With N the shorter side, ``x = (2 column + 1 - W) / N`` and ``y = (H - 1 - 2 row) / N``. Over
+    the pixels with rho <= 1::
+
+        A_nm = (n + 1) / pi * (2 / N)**2 * sum f R_nm(rho) exp(-i m atan2(y, x))
+
+    Examples
+    --------
+    >>> disc = pseudo_zernike(np.ones((200, 200)))
+    >>> len(disc), round(float(disc[0].real), 2)
+    (45, 1.0)
+    """
+    return _moments(images, order, True, magnitudes, mask, device)
+
+
+def zernike(
+    images: ArrayLike,
+    *,
+    order: int = 8,
+    magnitudes: bool = False,
+    mask: ArrayLike | None = None,
+    device: str | None = None,
+) -> Array:
+    """Zernike moments, which exist where n - m is even. All else is as in `pseudo_zernike`."""
+    return _moments(images, order, False, magnitudes, mask, device)
+
+
+def reconstruct(
+    moments: ArrayLike, shape: tuple[int, int], *, kind: str = "pseudo_zernike"
+) -> Array:
+    """The real images that complex `moments` describe, computed on the CPU.
+
+    Parameters
+    ----------
+    moments : (..., moments) array
+        All of them up to some order, as `pseudo_zernike` or `zernike` returns them.
+    shape : (H, W)
+        It need not be that of the original.
+    kind : "pseudo_zernike" or "zernike"
+
+    Returns
+    -------
+    (..., H, W) float64 array
+        0 outside the inscribed disc.
+
+    Examples
+    --------
+    >>> reconstruct([2 + 0j], (1, 3))
+    array([[0., 2., 0.]])
+    """
+    pseudo, given = _is_pseudo(kind), devices.move(moments, np)
+    if given.dtype.kind != "c" or given.ndim == 0 or not np.isfinite(given).all():
+        raise ValueError("moments must be finite and complex: magnitudes do not describe an image")
+    sizes = np.cumsum(np.arange(HIGHEST_ORDER + 1) // (1 if pseudo else 2) + 1).tolist()
+    if given.shape[-1] not in sizes:
+        raise ValueError(f"no order of {kind} has {given.shape[-1]} moments: check kind")
+    if np.shape(shape) != (2,):
+        raise ValueError(f"shape must be (height, width), not {shape!r}")
+    full_shape = (*given.shape[:-1], *(whole_number("shape", side, 1) for side in shape))
+    fits_in_memory(full_shape, 8, "ask for fewer or smaller images")
+    order, out = sizes.index(given.shape[-1]), np.empty(full_shape)
+    coefficients = np.empty((given.size // given.shape[-1], given.shape[-1]), np.complex128)
+    coefficients[:, _layout(order, pseudo)[1]] = given.reshape(coefficients.shape)
+    family.cpu.reconstruct(coefficients, order, pseudo, out.reshape(-1, *full_shape[-2:]))
+    return devices.move(out, devices.module_of(moments))

@@ -1,0 +1,5 @@
+"""Grey-level co-occurrence matrices and their features."""
+
+from ..runtime.lazy import lazy_exports
+
+__getattr__, __dir__ = lazy_exports(__name__, {"cpu": "", "cuda": ""})

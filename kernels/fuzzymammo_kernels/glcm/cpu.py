@@ -1,0 +1,163 @@
+"""Co-occurrence matrices and features on the CPU.
+
+Features take only the band of the matrix that a region occupies. Where even that would be mostly
+empty, as with 16 bits, the pairs are sorted instead, so memory never grows with levels squared.
+"""
+
+import numpy as np
+
+from ..runtime.compile import Array, as_flags, read_only, serial, step
+from ..runtime.parallel import Parallel
+from . import formulas as f
+from .counting import COPIES, KEY_ROOM, RUN, Box, Source, collect, merge_copies, sort_keys, survey
+from .sums import COUNT_ROWS, LANES, add_counts, add_keys, add_table
+
+_CELLS_PER_PAIR = 24  # Beyond this, sorting pairs is cheaper than scanning cells.
+_MOST_CELLS = 1 << 24
+_MOST_COPIED = 1 << 19
+_SECONDS_PER_PAIR = 6e-10
+_WHOLE_IMAGES = read_only(np.empty((0, 5), np.intp))
+
+Scratch = tuple[Array, Array, Array]
+
+
+@serial
+def _new_scratch(levels: int) -> Scratch:
+    counts = np.zeros((COUNT_ROWS, levels + 2 * LANES), np.uint32)
+    return np.empty(KEY_ROOM, np.uint32), np.zeros(0, np.uint32), counts
+
+
+@serial
+def _measure(
+    source: Source, box: Box, offsets: Array, levels: int, needs: int, scratch: Scratch, out: Array
+) -> Scratch:
+    """Write every feature of the offsets' merged matrix to `out`. The scratch may have grown."""
+    keys, table, counts = scratch
+    low, high, widest, most_pairs = survey(source, box, offsets)
+    if high < low:
+        out[: f.FEATURES] = np.nan
+        return scratch
+    span = high - low + 1
+    pitch = -(-span // LANES) * LANES
+    cells, sums = (widest + 1) * pitch, np.zeros(f.SUMS)
+    if cells <= min(_MOST_CELLS, _CELLS_PER_PAIR * most_pairs):
+        apart = cells if cells * COPIES <= 2 * min(most_pairs, _MOST_COPIED) else 0
+        needed = max(cells, apart * COPIES)
+        if len(table) < needed:
+            table = np.zeros(max(needed, min(_MOST_CELLS, 2 * len(table))), np.uint32)
+        collect(source, box, offsets, (False, low, pitch, apart), keys, table)
+        merge_copies(table, apart)
+        add_table(table, pitch, span, widest, needs, counts, sums)
+    else:
+        listed = np.empty(most_pairs + RUN, np.uint32)
+        listed = listed[: collect(source, box, offsets, (False, low, span, 0), listed, table[:0])]
+        if needs & f.ANY_JOINT:
+            listed = sort_keys(listed, (widest + 1) * span - 1)
+        add_keys(listed, span, counts, sums)
+    add_counts(counts, low, span, widest, levels, needs, sums)
+    values = f.features(sums)
+    for which in range(f.FEATURES):
+        out[which] = values[which]
+    return keys, table, counts
+
+
+@serial
+def _count(source: Source, box: Box, offset: Array, symmetric: bool, out: Array) -> None:
+    """Count into a zeroed, contiguous matrix."""
+    collect(source, box, offset, (True, 0, len(out), 0), np.empty(KEY_ROOM, np.uint32), out.ravel())
+    if symmetric:
+        low, high, widest, _ = survey(source, box, offset)
+        for a in range(low, high + 1):
+            for b in range(a, min(high, a + widest) + 1):
+                out[a, b] = out[b, a] = out[a, b] + out[b, a]
+
+
+@step
+def _whole_image(images: Array, mask: Array, index: int) -> Box:
+    _, height, width = images.shape
+    return index * height * width, (index if len(mask) > 1 else 0) * height * width, height, width
+
+
+@Parallel
+def _matrices(
+    thread: int, threads: int, images: Array, mask: Array, offsets: Array, symmetric: bool,
+    out: Array,
+) -> None:  # fmt: skip
+    for task in range(thread, len(images) * len(offsets), threads):
+        index, which = task // len(offsets), task % len(offsets)
+        box = _whole_image(images, mask, index)
+        _count((images, mask, 0), box, offsets[which : which + 1], symmetric, out[index, which])
+
+
+def matrices(
+    images: Array, mask: Array | None, offsets: Array, symmetric: bool, out: Array
+) -> None:
+    """Count into `out`, zeroed (N, offsets, levels, levels) uint32."""
+    _matrices(
+        read_only(images), as_flags(mask), read_only(offsets), symmetric, out,
+        tasks=len(images) * len(offsets), seconds=_SECONDS_PER_PAIR * images.size * len(offsets),
+    )  # fmt: skip
+
+
+@Parallel
+def _features(
+    thread: int, threads: int, images: Array, mask: Array, regions: Array, offsets: Array,
+    levels: int, chosen: Array, needs: int, out: Array,
+) -> None:  # fmt: skip
+    scratch, values = _new_scratch(levels), np.empty(f.FEATURES)
+    groups = out.shape[1]
+    size = len(offsets) // groups
+    for task in range(thread, len(out) * groups, threads):
+        index, group = task // groups, task % groups
+        box, label = _whole_image(images, mask, index), 0
+        if len(regions):
+            label, top, left, height, width = regions[index]
+            box = (top * images.shape[2] + left, top * images.shape[2] + left, height, width)
+        own = offsets[group * size : (group + 1) * size]
+        scratch = _measure((images, mask, label), box, own, levels, needs, scratch, values)
+        for column in range(len(chosen)):
+            out[index, group, column] = values[chosen[column]]
+
+
+def features(
+    images: Array, mask: Array | None, regions: Array | None, offsets: Array, levels: int,
+    chosen: Array, needs: int, out: Array,
+) -> None:  # fmt: skip
+    """Fill `out`, (N, offsets or 1 if merged, chosen features).
+
+    With `regions`, rows of (label, top, left, height, width), N counts those. There is then one
+    image, and `mask` holds its int32 labels.
+    """
+    flags = as_flags(mask) if regions is None or mask is None else read_only(mask)
+    boxes = _WHOLE_IMAGES if regions is None else read_only(regions)
+    _features(
+        read_only(images), flags, boxes, read_only(offsets), levels, read_only(chosen), needs, out,
+        tasks=len(out) * out.shape[1], seconds=_SECONDS_PER_PAIR * images.size * len(offsets),
+    )  # fmt: skip
+
+
+@serial
+def _one_image(image: Array, down: int, across: int) -> tuple[Source, Box, Array]:
+    source = (np.ascontiguousarray(image), np.empty(0, np.uint8), 0)
+    return source, (0, 0, image.shape[0], image.shape[1]), np.array([[down, across]], np.intp)
+
+
+@serial
+def glcm_counts(image: Array, down: int, across: int, symmetric: bool, out: Array) -> None:
+    """Write the co-occurrence counts at one offset to `out`, contiguous (levels, levels) uint32.
+
+    `image` is a 2-D uint8 or uint16 array of levels. Nothing is checked.
+    """
+    out[:] = 0
+    source, box, offset = _one_image(image, down, across)
+    _count(source, box, offset, symmetric, out)
+
+
+@serial
+def glcm_values(image: Array, levels: int, down: int, across: int, out: Array) -> None:
+    """Write the 25 IBSI features at one offset to ``out[:25]``, in the order of `features.IBSI`.
+
+    `image` is a 2-D uint8 or uint16 array of levels below `levels`. Nothing is checked.
+    """
+    source, box, offset = _one_image(image, down, across)
+    _measure(source, box, offset, levels, f.EVERYTHING, _new_scratch(levels), out)

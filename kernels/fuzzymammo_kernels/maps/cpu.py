@@ -1,0 +1,259 @@
+"""Texture maps on the CPU, tile by tile.
+
+A tile's distinct pairs are numbered as cells, so counters stay small at any number of levels.
+Each window then slides along its row. The columns that enter and leave are compared in vectors,
+and each cell is updated once, by its net change. Sums that need no counts are box filters.
+"""
+
+import numpy as np
+
+from ..glcm import formulas as f
+from ..glcm.lookup import hash_slot, pair_at, slots_for
+from ..runtime.compile import Array, as_flags, read_only, routine, serial, step, unsigned
+from ..runtime.lanewise import Lanes, multiply_add, select
+from ..runtime.parallel import Parallel
+from ..runtime.vectors import (
+    bit_count,
+    bitmask,
+    load,
+    load_rows,
+    lowest_bit,
+    splat,
+    store,
+    store_rows,
+)
+from .formulas import log_table, pair_terms, squares_change, window_sums
+
+_LANES, _RUN = 8, 16
+_TERMS = 16  # Those of `pair_terms`, padded to whole vectors.
+_SUMS = f.SUMS
+_TILE_HEIGHT, _LEAST_TILE_WIDTH = 32, 256
+_COUNTED = f.EVERYTHING & ~(f.MOMENTS | f.HIGH_MOMENTS)
+_FEW_CELLS_PER_ROW = 20
+_CELL_FIELDS = 4
+_PAIRS, _LESSER, _D, _SLOT = range(_CELL_FIELDS)  # Cell 0 stands for no pair.
+
+# Each cell's fields and its terms; counts of s, d, levels and cell sizes; and n log n.
+Tables = tuple[Array, Array, Array, Array, Array, Array, Array]
+
+
+@step
+def _cell_of(lesser: int, d: int, levels: int, slots: Array, tables: Tables, found: int) -> int:
+    """Look a pair up in the hash table. One not seen yet becomes cell number `found`."""
+    cells, terms = tables[:2]
+    slot = hash_slot(d << 16 | lesser, len(slots))
+    while slots[unsigned(slot)]:
+        cell = slots[unsigned(slot)]
+        if cells[unsigned(cell), _LESSER] == lesser and cells[unsigned(cell), _D] == d:
+            return cell
+        slot = (slot + 1) & (len(slots) - 1)
+    slots[slot] = found
+    cells[found, _LESSER], cells[found, _D], cells[found, _SLOT] = lesser, d, slot
+    for which, term in enumerate(pair_terms(lesser, d, levels)):
+        terms[found, which] = term
+    return found
+
+
+@routine
+def _number_pairs(
+    image: Array, mask: Array, top: int, left: int, offset: Array, levels: int, slots: Array,
+    tables: Tables, numbers: Array,
+) -> int:  # fmt: skip
+    """Fill `numbers`, (columns, rows), with each pair's cell, and return how many there are."""
+    found = 1
+    for row in range(numbers.shape[1]):
+        for column in range(numbers.shape[0]):
+            a, b = pair_at(image, mask, 0, top + row, left + column, offset)
+            cell = _cell_of(min(a, b), abs(a - b), levels, slots, tables, found) if a >= 0 else 0
+            numbers[column, row] = cell
+            found += cell == found
+    for cell in range(1, found):
+        slots[tables[0][cell, _SLOT]] = 0
+    return found
+
+
+@step
+def _recount(counts: Array, at: int, change: int, logs: Array) -> int:
+    """Change a count, and return the change in its n log n."""
+    before = counts[unsigned(at)]
+    counts[unsigned(at)] = before + change
+    return logs[unsigned(before + change)] - logs[unsigned(before)]
+
+
+@step
+def _update(
+    number: int, change: int, needs: int, tables: Tables, counted: tuple[int, ...]
+) -> tuple[int, ...]:
+    """A cell gains or loses pairs."""
+    squares, largest, joint, by_sum, by_difference, by_level = counted
+    cells, _, of_sums, of_differences, of_levels, of_sizes, logs = tables
+    cell = cells[unsigned(number)]
+    before, lesser, d = cell[_PAIRS], cell[_LESSER], cell[_D]
+    squares += squares_change(before, change, d)
+    joint += _recount(cell, _PAIRS, change, logs)
+    if needs & f.SUM_COUNTS:
+        by_sum += _recount(of_sums, 2 * lesser + d, change, logs)
+    if needs & f.DIFFERENCE_COUNTS:
+        by_difference += _recount(of_differences, d, change, logs)
+    if needs & f.LEVEL_COUNTS:
+        by_level += _recount(of_levels, lesser, change, logs)
+        by_level += _recount(of_levels, lesser + d, change, logs)
+    if needs & f.PEAK:
+        of_sizes[f.cell_factor(d) * before] -= 1
+        of_sizes[f.cell_factor(d) * (before + change)] += 1
+        largest = max(largest, f.cell_factor(d) * (before + change))
+        while largest and not of_sizes[largest]:
+            largest -= 1
+    return squares, largest, joint, by_sum, by_difference, by_level
+
+
+@step
+def _both(entering: Lanes, leaving: Lanes) -> int:
+    return bitmask(entering) | bitmask(leaving) << _RUN
+
+
+@routine
+def _lower_strips(numbers: Array, row: int, tall: int, terms: Array, strips: Array) -> None:
+    """Keep each column's total of `pair_terms` over the `tall` pairs from `row` down."""
+    for column in range(len(numbers)):
+        cells = numbers[column, row:]
+        if row == 0:
+            strip = splat(0, _TERMS)
+            for cell in cells[:tall]:
+                strip += load(terms, cell * _TERMS, _TERMS)
+        else:
+            strip = load(strips, column * _TERMS, _TERMS) + load(
+                terms, cells[tall - 1] * _TERMS, _TERMS
+            )
+            strip -= load(terms, numbers[column, row - 1] * _TERMS, _TERMS)
+        store(strips, column * _TERMS, strip)
+
+
+@routine
+def _slide(
+    flat: Array, shape: tuple[int, int], row: int, tall: int, wide: int, few_cells: bool,
+    needs: int, tables: Tables, unit: float, strips: Array, sums: Array,
+) -> None:  # fmt: skip
+    """Write the sums of a row of windows, each of `tall` by `wide` pairs, to `sums`."""
+    (columns, pitch), totals = shape, strips[-1]
+    counted: tuple[int, ...] = (0, 0, 0, 0, 0, 0)
+    running, nothing = splat(0, _TERMS), splat(np.int32(0), _RUN)
+    for column in range(columns + wide):  # The last steps only empty the counters.
+        at = 0
+        while at < tall and needs & _COUNTED:
+            new_at, old_at = column * pitch + row + at, (column - wide) * pitch + row + at
+            new = load(flat, new_at, _RUN) if column < columns else nothing
+            old = load(flat, old_at, _RUN) if column >= wide else nothing
+            differing = bitmask(new != old) & ((1 << min(_RUN, tall - at)) - 1)
+            left = _both(new != 0, old != 0) & (differing | differing << _RUN)
+            while left and few_cells:
+                lane = lowest_bit(left)
+                cell = flat[unsigned((new_at if lane < _RUN else old_at - _RUN) + lane)]
+                same = _both(new == cell, old == cell) & left
+                left ^= same
+                change = bit_count(same) - 2 * bit_count(same >> _RUN)
+                counted = _update(cell, change, needs, tables, counted)
+            while left:  # Looking for equal cells would cost more than it saves.
+                lane = lowest_bit(left)
+                left &= left - 1
+                cell = flat[unsigned((new_at if lane < _RUN else old_at - _RUN) + lane)]
+                counted = _update(cell, 1 - 2 * (lane // _RUN), needs, tables, counted)
+            at += _RUN
+        if column < columns:
+            running += load(strips, column * _TERMS, _TERMS)
+        if wide - 1 <= column < columns:
+            store(totals, 0, running)
+            running -= load(strips, (column - wide + 1) * _TERMS, _TERMS)
+            store_rows(sums, column - wide + 1, window_sums(totals, counted, unit))
+
+
+@routine
+def _add_features(sums: Array, width: int, chosen: Array, values: Array, added: Array) -> None:
+    """Add a row's chosen features to `added`, whose last row counts the offsets added."""
+    for at in range(0, width, _LANES):
+        rows = load_rows(sums, at, _LANES, _SUMS)
+        store_rows(values, 0, f.features(rows))
+        counts = select(rows[f.PAIRS] > 0.0, 1.0, 0.0)
+        for which in range(len(chosen)):
+            value = load(values, chosen[which] * _LANES, _LANES)
+            store(added[which], at, multiply_add(counts, value, load(added[which], at, _LANES)))
+        store(added[-1], at, load(added[-1], at, _LANES) + counts)
+
+
+@routine
+def _write_row(added: Array, mask: Array, row: int, left: int, width: int, out: Array) -> None:
+    """Write the means, and leave `added` zeroed."""
+    shares = added[-1]
+    for x in range(width):
+        inside = shares[x] > 0.0 and (mask.size == 0 or mask[row, left + x] != 0)
+        shares[x] = 1.0 / shares[x] if inside else np.nan
+    for which in range(len(out)):
+        line, totals = out[which, row, left : left + width], added[which]
+        for x in range(width):
+            line[x], totals[x] = totals[x] * shares[x], 0.0
+    for x in range(width):
+        shares[x] = 0.0
+
+
+@serial
+def _new_tables(most_cells: int, levels: int, logs: Array) -> Tables:
+    counts = np.zeros(4 * levels + len(logs), np.int32)
+    return (
+        np.zeros((most_cells, _CELL_FIELDS), np.int32), np.zeros((most_cells, _TERMS), np.int64),
+        counts[: 2 * levels], counts[2 * levels : 3 * levels], counts[3 * levels : 4 * levels],
+        counts[4 * levels :], logs,
+    )  # fmt: skip
+
+
+@Parallel
+def _tiles(
+    thread: int, threads: int, images: Array, mask: Array, window: int, offsets: Array, levels: int,
+    chosen: Array, needs: int, logs: Array, unit: float, tile_width: int, out: Array,
+) -> None:  # fmt: skip
+    count, height, width = images.shape
+    room = (tile_width + window) * (_TILE_HEIGHT + window) + _RUN
+    most_cells = min(room, levels * (levels + 1) // 2 + 1)
+    tables = _new_tables(most_cells, levels, logs)
+    slots, buffer = np.zeros(slots_for(2 * most_cells), np.int32), np.zeros(room, np.int32)
+    strips = np.zeros((tile_width + window + 1, _TERMS), np.int64)
+    values = np.zeros((f.FEATURES, _LANES))
+    sums = np.zeros((f.SUMS, tile_width + _LANES))
+    added = np.zeros((_TILE_HEIGHT, len(chosen) + 1, tile_width + _LANES))
+
+    down, across = -(-height // _TILE_HEIGHT), -(-width // tile_width)
+    for task in range(thread, count * down * across, threads):
+        index, left = task // (down * across), task // down % across * tile_width
+        top, own_mask = task % down * _TILE_HEIGHT, mask[index if len(mask) > 1 else 0]
+        rows, columns = min(_TILE_HEIGHT, height - top), min(tile_width, width - left)
+        if own_mask.size == 0 or own_mask[top : top + rows, left : left + columns].any():
+            for offset in offsets:
+                tall, wide = window - abs(offset[0]), window - abs(offset[1])
+                shape = (columns + wide - 1, rows + tall - 1)
+                numbers = buffer[: shape[0] * shape[1]].reshape(shape)
+                cells = _number_pairs(
+                    images[index], own_mask, top - window // 2, left - window // 2, offset, levels,
+                    slots, tables, numbers,
+                )  # fmt: skip
+                few = cells <= _FEW_CELLS_PER_ROW * tall
+                for row in range(rows):
+                    _lower_strips(numbers, row, tall, tables[1], strips)
+                    _slide(buffer, shape, row, tall, wide, few, needs, tables, unit, strips, sums)
+                    _add_features(sums, columns, chosen, values, added[row])
+        for row in range(rows):
+            _write_row(added[row], own_mask, top + row, left, columns, out[index])
+
+
+def texture_maps(
+    images: Array, mask: Array | None, window: int, offsets: Array, levels: int, chosen: Array,
+    needs: int, out: Array,
+) -> None:  # fmt: skip
+    """Fill `out`, (N, chosen features, H, W) float32. Every offset fits in the window."""
+    count, height, width = images.shape
+    # Filling and emptying the window costs its width, so tiles are many times wider.
+    tile_width = min(width, max(_LEAST_TILE_WIDTH, 16 * window))
+    _tiles(
+        read_only(images), as_flags(mask), window, read_only(offsets), levels, read_only(chosen),
+        needs, *log_table(window), tile_width, out,
+        tasks=count * -(-height // _TILE_HEIGHT) * -(-width // tile_width),
+        seconds=3e-8 * images.size * len(offsets),
+    )  # fmt: skip

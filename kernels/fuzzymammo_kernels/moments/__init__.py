@@ -1,0 +1,5 @@
+"""Zernike and pseudo-Zernike moments."""
+
+from ..runtime.lazy import lazy_exports
+
+__getattr__, __dir__ = lazy_exports(__name__, {"cpu": "", "cuda": ""})
