@@ -25,6 +25,9 @@ TARGETS = {
 DOUBLES = (r"vfmadd\d+pd.*ymm", r"vfmadd\d+pd.*zmm", r"fmla.*\.2d")
 EXPECTED = {
     "_window_rows": {"formulas": DOUBLES, "counting": (r"vpcmpeqb.*ymm", "vpcmpeqb", r"cmeq.*16b")},
+    "collect": {"keys": (r"vpmulld.*ymm", r"vpmulld.*zmm", r"(mla|mul).*\.4s")},
+    "_add_features": {"formulas": DOUBLES},
+    "_add_block": {"products": DOUBLES},
     "_search": {
         "exact score": DOUBLES,
         "float bound": (r"vfmadd\d+ps.*ymm", r"vfmadd\d+ps.*zmm", r"fmla.*\.4s"),
@@ -52,6 +55,8 @@ def assembly(code, triple, processor):
 
 CPUCodeLibrary._finalize_final_module = record
 features.hanman_features(np.zeros((63, 63), np.uint8))
+for function in (features.glcm_features, features.texture_maps, features.zernike):
+    function(np.zeros((9, 9), np.uint8))
 classify.HanmanClassifier().fit([[0], [1]], [0, 1]).predict([[0]])
 binding.initialize_all_targets()
 binding.initialize_all_asmprinters()

@@ -1,4 +1,4 @@
-"""Pseudo-Zernike moments as one BLAS product with a basis made beforehand. No package offers them."""
+"""Pseudo-Zernike moments as one BLAS product with a stored basis. No package offers them."""
 
 import numpy as np
 from scipy.special import eval_jacobi

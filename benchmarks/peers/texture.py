@@ -72,7 +72,8 @@ def _from_matrices(p, xp):
         (flat * flat).sum(axis=1), contrast, 1 - contrast / xp.maximum(2 * variance, 1e-300),
         variance, differences @ (1 / (1 + k[:levels] ** 2)), sums @ k + 2, spread(sums),
         entropy(sums), hxy, spread(differences), entropy(differences),
-        (hxy - 2 * hx) / xp.maximum(hx, 1e-300), xp.sqrt(-xp.expm1(-2 * xp.maximum(2 * hx - hxy, 0))),
+        (hxy - 2 * hx) / xp.maximum(hx, 1e-300),
+        xp.sqrt(-xp.expm1(-2 * xp.maximum(2 * hx - hxy, 0))),
     ]  # fmt: skip
     return xp.stack(values, axis=1)
 

@@ -92,7 +92,7 @@ def test_cooccurrence_counts(cupy, rng):
 
 
 def test_texture_maps(cupy, rng):
-    image = rng.integers(0, 4, (2, 12))
+    image = rng.integers(0, 4, (2, 5))
     mask, offsets = rng.random(image.shape) < 0.8, [(-1, 2)]
     options = {"window": 5, "features": features.IBSI, "offsets": offsets, "levels": 4}
     found = features.texture_maps(cupy.asarray(image), mask=mask, **options)

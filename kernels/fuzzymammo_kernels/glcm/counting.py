@@ -83,16 +83,26 @@ def survey(source: Source, box: Box, offsets: Array) -> tuple[int, int, int, int
 
 
 @step
-def _tally(keys: Array, listed: int, table: Array) -> None:
-    for key in keys[:listed]:
-        table[key] += 1
+def _tally(keys: Array, table: Array, beyond: Array, found: int) -> int:
+    if beyond.size == 0:
+        for key in keys:
+            table[key] += 1
+        return 0
+    for key in keys:
+        if key < table.size:
+            table[key] += 1
+        else:
+            beyond[unsigned(found)] = key
+            found += 1
+    return found
 
 
 @routine
 def collect(
-    source: Source, box: Box, offsets: Array, layout: Layout, keys: Array, table: Array
-) -> int:
-    """Count the pairs in `table`; or, if that is empty, list them in `keys` and say how many.
+    source: Source, box: Box, offsets: Array, layout: Layout, keys: Array, table: Array,
+    beyond: Array,
+) -> int:  # fmt: skip
+    """Count the pairs in `table`. Keys past its end are listed in `beyond`; return how many.
 
     An ordered pair's key is a pitch + b. Otherwise it is d pitch + (the lesser level - `low`):
     neighbours differ little, so the cells in use lie together at the start of the table.
@@ -101,7 +111,7 @@ def collect(
     """
     ordered, low, pitch, apart = layout
     copy = (lane_numbers(splat(np.uint32(0), RUN)) & (COPIES - 1)) * apart
-    listed = 0
+    listed = found = 0
     for offset in offsets:
         first, distance = _first_pixels(source, box, offset)
         for row in range(first[2]):
@@ -118,16 +128,13 @@ def collect(
                     while wanted:
                         keys[unsigned(listed)] = keys[unsigned(start + lowest_bit(wanted))]
                         listed, wanted = listed + 1, wanted & (wanted - 1)
-                elif table.size and wanted and _is_flat(a, b, wanted):
+                elif wanted and _is_flat(a, b, wanted) and keys[unsigned(listed)] < table.size:
                     table[keys[unsigned(listed)]] += lowest_bit(~wanted)
                 else:
                     listed += lowest_bit(~wanted)
-                if table.size and listed >= _BATCH:
-                    _tally(keys, listed, table)
-                    listed = 0
-    if table.size:
-        _tally(keys, listed, table)
-    return listed
+                if listed >= _BATCH:
+                    listed, found = 0, _tally(keys[:listed], table, beyond, found)
+    return _tally(keys[:listed], table, beyond, found)
 
 
 @routine

@@ -1,7 +1,7 @@
 """Co-occurrence matrices and features on the CPU.
 
-Features take only the band of the matrix that a region occupies. Where even that would be mostly
-empty, as with 16 bits, the pairs are sorted instead, so memory never grows with levels squared.
+Features take only a band of the matrix along its diagonal, where nearly all pairs fall. The pairs
+beyond it are sorted instead, so memory grows with the pixels and never with levels squared.
 """
 
 import numpy as np
@@ -9,12 +9,11 @@ import numpy as np
 from ..runtime.compile import Array, as_flags, read_only, serial, step
 from ..runtime.parallel import Parallel
 from . import formulas as f
-from .counting import COPIES, KEY_ROOM, RUN, Box, Source, collect, merge_copies, sort_keys, survey
+from .counting import COPIES, KEY_ROOM, Box, Source, collect, merge_copies, sort_keys, survey
 from .sums import COUNT_ROWS, LANES, add_counts, add_keys, add_table
 
 _CELLS_PER_PAIR = 24  # Beyond this, sorting pairs is cheaper than scanning cells.
-_MOST_CELLS = 1 << 24
-_MOST_COPIED = 1 << 19
+_CACHED_CELLS = 1 << 20
 _SECONDS_PER_PAIR = 6e-10
 _WHOLE_IMAGES = read_only(np.empty((0, 5), np.intp))
 
@@ -39,21 +38,22 @@ def _measure(
         return scratch
     span = high - low + 1
     pitch = -(-span // LANES) * LANES
-    cells, sums = (widest + 1) * pitch, np.zeros(f.SUMS)
-    if cells <= min(_MOST_CELLS, _CELLS_PER_PAIR * most_pairs):
-        apart = cells if cells * COPIES <= 2 * min(most_pairs, _MOST_COPIED) else 0
-        needed = max(cells, apart * COPIES)
-        if len(table) < needed:
-            table = np.zeros(max(needed, min(_MOST_CELLS, 2 * len(table))), np.uint32)
-        collect(source, box, offsets, (False, low, pitch, apart), keys, table)
-        merge_copies(table, apart)
-        add_table(table, pitch, span, widest, needs, counts, sums)
-    else:
-        listed = np.empty(most_pairs + RUN, np.uint32)
-        listed = listed[: collect(source, box, offsets, (False, low, span, 0), listed, table[:0])]
+    most_cells = min(_CELLS_PER_PAIR * most_pairs, max(_CACHED_CELLS, most_pairs // 4))
+    rows = min(widest + 1, most_cells // pitch)
+    cells, sums = rows * pitch, np.zeros(f.SUMS)
+    apart = cells if rows > widest and cells * COPIES <= min(2 * most_pairs, _CACHED_CELLS) else 0
+    needed = max(cells, apart * COPIES)
+    if len(table) < needed:
+        table = np.zeros(max(needed, min(_CACHED_CELLS, 2 * len(table))), np.uint32)
+    beyond = np.empty(0 if rows > widest else most_pairs, np.uint32)
+    found = collect(source, box, offsets, (False, low, pitch, apart), keys, table[:needed], beyond)
+    merge_copies(table, apart)
+    add_table(table[:cells], pitch, span, needs, counts, sums)
+    if found:
+        listed = beyond[:found]
         if needs & f.ANY_JOINT:
-            listed = sort_keys(listed, (widest + 1) * span - 1)
-        add_keys(listed, span, counts, sums)
+            listed = sort_keys(listed, (widest + 1) * pitch - 1)
+        add_keys(listed, pitch, counts, sums)
     add_counts(counts, low, span, widest, levels, needs, sums)
     values = f.features(sums)
     for which in range(f.FEATURES):
@@ -64,7 +64,8 @@ def _measure(
 @serial
 def _count(source: Source, box: Box, offset: Array, symmetric: bool, out: Array) -> None:
     """Count into a zeroed, contiguous matrix."""
-    collect(source, box, offset, (True, 0, len(out), 0), np.empty(KEY_ROOM, np.uint32), out.ravel())
+    keys = np.empty(KEY_ROOM, np.uint32)
+    collect(source, box, offset, (True, 0, len(out), 0), keys, out.ravel(), keys[:0])
     if symmetric:
         low, high, widest, _ = survey(source, box, offset)
         for a in range(low, high + 1):

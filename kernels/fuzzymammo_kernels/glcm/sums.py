@@ -47,13 +47,11 @@ def _add(counts: Array, at: int, run: Lanes) -> None:
 
 
 @routine
-def add_table(
-    table: Array, pitch: int, span: int, widest: int, needs: int, counts: Array, sums: Array
-) -> None:
+def add_table(table: Array, pitch: int, span: int, needs: int, counts: Array, sums: Array) -> None:
     """Take in the cells of a table of `span` levels, and leave it zeroed."""
     logs = splat(0.0, LANES)
     zero = splat(np.uint32(0), LANES)
-    for d in range(widest + 1):
+    for d in range(len(table) // pitch):
         row, halved_sums, levels = table[d * pitch :], counts[d % 2, d // 2 :], counts[_LEVELS]
         pairs, largest, squares, at = zero, zero, splat(0.0, LANES), 0
         while at < span - d:
@@ -80,7 +78,7 @@ def add_table(
 @routine
 def add_keys(keys: Array, pitch: int, counts: Array, sums: Array) -> None:
     """Take in listed pairs. The sums over cells are right only if equal keys are adjacent."""
-    squares, largest, logs, start = 0.0, 0, 0.0, 0
+    squares, largest, logs, start = sums[f.SQUARES], int(sums[f.LARGEST]), sums[f.JOINT_LOGS], 0
     for at in range(1, len(keys) + 1):
         key = keys[unsigned(start)]
         if at < len(keys) and keys[unsigned(at)] == key:

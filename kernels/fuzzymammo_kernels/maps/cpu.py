@@ -10,11 +10,13 @@ import numpy as np
 from ..glcm import formulas as f
 from ..glcm.lookup import hash_slot, pair_at, slots_for
 from ..runtime.compile import Array, as_flags, read_only, routine, serial, step, unsigned
-from ..runtime.lanewise import Lanes, multiply_add, select
+from ..runtime.lanewise import multiply_add, select
 from ..runtime.parallel import Parallel
 from ..runtime.vectors import (
     bit_count,
     bitmask,
+    convert,
+    join,
     load,
     load_rows,
     lowest_bit,
@@ -29,7 +31,7 @@ _TERMS = 16  # Those of `pair_terms`, padded to whole vectors.
 _SUMS = f.SUMS
 _TILE_HEIGHT, _LEAST_TILE_WIDTH = 32, 256
 _COUNTED = f.EVERYTHING & ~(f.MOMENTS | f.HIGH_MOMENTS)
-_FEW_CELLS_PER_ROW = 20
+_FEW_CELLS = 256  # Their numbers fit in bytes, and a column of pairs repeats them often.
 _CELL_FIELDS = 4
 _PAIRS, _LESSER, _D, _SLOT = range(_CELL_FIELDS)  # Cell 0 stands for no pair.
 
@@ -107,11 +109,6 @@ def _update(
     return squares, largest, joint, by_sum, by_difference, by_level
 
 
-@step
-def _both(entering: Lanes, leaving: Lanes) -> int:
-    return bitmask(entering) | bitmask(leaving) << _RUN
-
-
 @routine
 def _lower_strips(numbers: Array, row: int, tall: int, terms: Array, strips: Array) -> None:
     """Keep each column's total of `pair_terms` over the `tall` pairs from `row` down."""
@@ -132,7 +129,7 @@ def _lower_strips(numbers: Array, row: int, tall: int, terms: Array, strips: Arr
 @routine
 def _slide(
     flat: Array, shape: tuple[int, int], row: int, tall: int, wide: int, few_cells: bool,
-    needs: int, tables: Tables, unit: float, strips: Array, sums: Array,
+    needs: int, tables: Tables, unit: float, strips: Array, spare: Array, sums: Array,
 ) -> None:  # fmt: skip
     """Write the sums of a row of windows, each of `tall` by `wide` pairs, to `sums`."""
     (columns, pitch), totals = shape, strips[-1]
@@ -145,14 +142,17 @@ def _slide(
             new = load(flat, new_at, _RUN) if column < columns else nothing
             old = load(flat, old_at, _RUN) if column >= wide else nothing
             differing = bitmask(new != old) & ((1 << min(_RUN, tall - at)) - 1)
-            left = _both(new != 0, old != 0) & (differing | differing << _RUN)
-            while left and few_cells:
-                lane = lowest_bit(left)
-                cell = flat[unsigned((new_at if lane < _RUN else old_at - _RUN) + lane)]
-                same = _both(new == cell, old == cell) & left
-                left ^= same
-                change = bit_count(same) - 2 * bit_count(same >> _RUN)
-                counted = _update(cell, change, needs, tables, counted)
+            both = join(new, old)
+            left = bitmask(both != 0) & (differing | differing << _RUN)
+            if few_cells:
+                short = convert(both, np.uint8)
+                store(spare, 0, short)
+                while left:
+                    cell = spare[unsigned(lowest_bit(left))]
+                    same = bitmask(short == cell) & left
+                    left ^= same
+                    change = bit_count(same) - 2 * bit_count(same >> _RUN)
+                    counted = _update(cell, change, needs, tables, counted)
             while left:  # Looking for equal cells would cost more than it saves.
                 lane = lowest_bit(left)
                 left &= left - 1
@@ -216,7 +216,7 @@ def _tiles(
     tables = _new_tables(most_cells, levels, logs)
     slots, buffer = np.zeros(slots_for(2 * most_cells), np.int32), np.zeros(room, np.int32)
     strips = np.zeros((tile_width + window + 1, _TERMS), np.int64)
-    values = np.zeros((f.FEATURES, _LANES))
+    values, spare = np.zeros((f.FEATURES, _LANES)), np.zeros(2 * _RUN, np.uint8)
     sums = np.zeros((f.SUMS, tile_width + _LANES))
     added = np.zeros((_TILE_HEIGHT, len(chosen) + 1, tile_width + _LANES))
 
@@ -234,10 +234,23 @@ def _tiles(
                     images[index], own_mask, top - window // 2, left - window // 2, offset, levels,
                     slots, tables, numbers,
                 )  # fmt: skip
-                few = cells <= _FEW_CELLS_PER_ROW * tall
+                few = cells <= _FEW_CELLS
                 for row in range(rows):
                     _lower_strips(numbers, row, tall, tables[1], strips)
-                    _slide(buffer, shape, row, tall, wide, few, needs, tables, unit, strips, sums)
+                    _slide(
+                        buffer,
+                        shape,
+                        row,
+                        tall,
+                        wide,
+                        few,
+                        needs,
+                        tables,
+                        unit,
+                        strips,
+                        spare,
+                        sums,
+                    )
                     _add_features(sums, columns, chosen, values, added[row])
         for row in range(rows):
             _write_row(added[row], own_mask, top + row, left, columns, out[index])

@@ -76,7 +76,8 @@ def _slide(
 ) -> None:  # fmt: skip
     """Fill each lane's `kept` with the integer sums of its pixel, and leave the scratch zeroed."""
     lane, tall, wide = cuda.threadIdx.x % WARP, window - abs(offset[0]), window - abs(offset[1])
-    columns, sizes = WARP + wide - 1, counts[4 * levels + len(keys) :]
+    pixels = min(WARP, image.shape[1] - left - window // 2)
+    columns, sizes = pixels + wide - 1, counts[4 * levels + len(keys) :]
     own = cuda.local.array(_VALUES, np.int64)
     for which in range(_VALUES):
         own[which] = 0

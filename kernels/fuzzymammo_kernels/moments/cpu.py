@@ -2,22 +2,26 @@
 
 import numpy as np
 
-from ..runtime.compile import Array, as_flags, read_only, routine, serial, step
+from ..runtime.compile import Array, as_flags, read_only, routine, serial, step, unsigned
 from ..runtime.lanewise import Lanes, multiply_add, select
 from ..runtime.parallel import Parallel
 from ..runtime.vectors import (
+    bitmask,
     convert,
+    first_lane,
     lane_numbers,
     load,
     load_clipped,
     load_rows,
     look_up,
+    reverse,
     splat,
     store,
     store_rows,
     total,
 )
 from .formulas import (
+    RUN,
     argument,
     disc_points,
     fold,
@@ -30,16 +34,16 @@ from .formulas import (
     weight,
 )
 
-_LANES = 8
-_BLOCK = 128  # Points.
+_LANES = RUN
+_BLOCK = 192  # Points.
 _PITCH = _BLOCK + _LANES  # Rows a power of two apart would compete in the cache.
-_GROUP = 8  # Images.
-_PART = 16 * _BLOCK  # Points to a task, at least. Parts never depend on the number of threads.
+_GROUP = 16  # Images.
+_PART = 32 * _BLOCK  # Points to a task, at least. Parts never depend on the number of threads.
 _MOST_PARTS = 64
-_X, _Y, _T, _SHARE, _POWERS = range(5)  # Rows of `geometry`; the last four are z^m and its mirror.
+_T, _POWERS, _SHARES = 2, 3, 5  # Rows of `geometry`: x, y, t, Re and Im z^m, and two weights.
 
 
-@step
+@routine
 def _place_block(
     points: Array, start: int, stop: int, height: int, width: int, pseudo: bool, geometry: Array,
     places: Array,
@@ -56,32 +60,63 @@ def _place_block(
         store_rows(places, at, own + (mirrored_places(y, x, height, width) if eightfold else own))
         across, up = convert(x, np.float64), convert(y, np.float64)
         share = select(real, weight(across, up, eightfold), 0.0)
-        across, up, one, zero = across * scale, up * scale, splat(1.0, _LANES), splat(0.0, _LANES)
-        mirror = one if eightfold else zero
-        store_rows(
-            geometry, at, (across, up, argument(across, up, pseudo), share, one, zero, mirror, zero)
-        )
+        across, up, zero = across * scale, up * scale, splat(0.0, _LANES)
+        t, mirror_share = argument(across, up, pseudo), share if eightfold else zero
+        store_rows(geometry, at, (across, up, t, zero + 1.0, zero, share, mirror_share))
 
 
 @step
-def _pixels(image: Array, mask: Array, places: Array, at: int, share: Lanes) -> Lanes:
-    values = convert(look_up(image, places, at, share), np.float64)
-    return select(look_up(mask, places, at, share) != 0, values, 0.0) if mask.size else values
+def _read(pixels: Array, places: Array, at: int, direction: int, like: Lanes) -> Lanes:
+    """The pixels at a vector of places, which go along a row if there is a `direction`."""
+    if direction > 0:
+        return load(pixels, places[unsigned(at)], _LANES)
+    if direction < 0:
+        return reverse(load(pixels, places[unsigned(at + _LANES - 1)], _LANES))
+    return look_up(pixels, places, at, like)
 
 
 @step
+def _pixels(
+    image: Array, mask: Array, places: Array, at: int, direction: int, like: Lanes
+) -> Lanes:
+    values = convert(_read(image, places, at, direction, like), np.float64)
+    return (
+        select(_read(mask, places, at, direction, like) != 0, values, 0.0) if mask.size else values
+    )
+
+
+@step
+def _fold_four(
+    image: Array, mask: Array, places: Array, at: int, direction: int, share: Lanes
+) -> tuple[Lanes, ...]:
+    four = (
+        _pixels(image, mask, places[0], at, direction, share),
+        _pixels(image, mask, places[1], at, direction, share),
+        _pixels(image, mask, places[2], at, -direction, share),
+        _pixels(image, mask, places[3], at, -direction, share),
+    )
+    return fold(four, share)
+
+
+@routine
 def _fold_block(
-    image: Array, mask: Array, places: Array, shares: Array, size: int, folded: Array
+    images: Array, masks: Array, places: Array, shares: Array, size: int, folded: Array
 ) -> None:
-    for half in range(2):
-        own = places[4 * half :]
+    """Across the diagonal, z^m becomes i^m conj(z^m). For even m that is only a sign, taken here.
+
+    Rows 0 and 1 then serve m = 0 mod 4, rows 2 and 3 serve m = 2 mod 4, and the rest odd m.
+    """
+    for index in range(len(images)):
+        image, mask = images[index], masks[index if len(masks) > 1 else 0]
         for at in range(0, size, _LANES):
-            share = load(shares, at, _LANES)
-            four = (
-                _pixels(image, mask, own[0], at, share), _pixels(image, mask, own[1], at, share),
-                _pixels(image, mask, own[2], at, share), _pixels(image, mask, own[3], at, share),
-            )  # fmt: skip
-            store_rows(folded[4 * half :], at, fold(four, share))
+            share, mirror_share = load_rows(shares, at, _LANES, 2)
+            a, b, c, d = _fold_four(image, mask, places, at, 0, share)
+            mirrors = load(places[4], at, _LANES)
+            if bitmask(mirrors - lane_numbers(mirrors) != first_lane(mirrors)):
+                e, f, g, h = _fold_four(image, mask, places[4:], at, 0, mirror_share)
+            else:
+                e, f, g, h = _fold_four(image, mask, places[4:], at, 1, mirror_share)
+            store_rows(folded[index], at, (a + e, b - f, a - e, b + f, c, d, g, h))
 
 
 @step
@@ -95,16 +130,39 @@ def _fill_polynomials(t: Array, size: int, steps: Array, count: int, table: Arra
 
 
 @step
-def _add_order(
-    folded: Array, powers: Array, table: Array, size: int, count: int, rotated: Array, sums: Array
-) -> None:
-    """Add one image's block to `sums`, (count + 1, 2, lanes), for one m."""
+def _rotate(
+    folded: Array, powers: Array, table: Array, m: int, size: int, count: int, rotated: Array,
+    sums: Array,
+) -> None:  # fmt: skip
+    """Multiply by z^m. That waits on memory, leaving time for the products with Q_0 and Q_1."""
+    sign, factors = 2.0 - m % 4, folded[4 if m % 2 else m % 4 :]
+    a, b, c, d = load_rows(sums, 0, _LANES, 4)
     for at in range(0, size, _LANES):
-        real, imaginary, mirror_real, mirror_imaginary = load_rows(powers, at, _LANES, 4)
-        own, mirror = load_rows(folded, at, _LANES, 2), load_rows(folded[4:], at, _LANES, 2)
-        store(rotated[0], at, multiply_add(own[0], real, mirror[0] * mirror_real))
-        store(rotated[1], at, multiply_add(own[1], imaginary, mirror[1] * mirror_imaginary))
-    for k in range(0, count, 2):
+        x, y = load_rows(powers, at, _LANES, 2)
+        own = load_rows(factors, at, _LANES, 2)
+        real, imaginary = own[0] * x, own[1] * y
+        if m % 2:
+            mirror = load_rows(factors[2:], at, _LANES, 2)
+            real = multiply_add(mirror[0], sign * y, real)
+            imaginary = multiply_add(mirror[1], sign * x, imaginary)
+        store_rows(rotated, at, (real, imaginary))
+        second = load(table[2], at, _LANES)
+        a, b = a + real, b + imaginary
+        c, d = multiply_add(second, real, c), multiply_add(second, imaginary, d)
+    _save(sums, (a, b, c, d), count > 1)
+
+
+@step
+def _save(sums: Array, running: tuple[Lanes, ...], both: bool) -> None:
+    store_rows(sums, 0, running[:2])
+    if both:
+        store_rows(sums[2:], 0, running[2:])
+
+
+@step
+def _project(rotated: Array, table: Array, size: int, count: int, sums: Array) -> None:
+    """Add the products with Q_2 and up, two at a time, to their rows of `sums`."""
+    for k in range(2, count, 2):
         running = sums[2 * k :]
         a, b, c, d = load_rows(running, 0, _LANES, 4)
         for at in range(0, size, _LANES):
@@ -112,9 +170,7 @@ def _add_order(
             first, second = load_rows(table[k + 1 :], at, _LANES, 2)
             a, b = multiply_add(first, real, a), multiply_add(first, imaginary, b)
             c, d = multiply_add(second, real, c), multiply_add(second, imaginary, d)
-        store_rows(running, 0, (a, b))
-        if k + 1 < count:
-            store_rows(running[2:], 0, (c, d))
+        _save(running, (a, b, c, d), k + 1 < count)
 
 
 @routine
@@ -127,13 +183,12 @@ def _add_block(
         count = polynomials_with(m, order, pseudo)
         _fill_polynomials(geometry[_T], size, steps[m], count, table)
         for image in range(len(folded)):
-            own = folded[image, 2 * (m % 2) :]
-            _add_order(own, powers, table, size, count, rotated, sums[image, 2 * done :])
+            _rotate(folded[image], powers, table, m, size, count, rotated, sums[image, 2 * done :])
+            _project(rotated, table, size, count, sums[image, 2 * done :])
         done += count
         for at in range(0, size, _LANES):
-            x, y = load_rows(geometry, at, _LANES, 2)
-            a, b, c, d = load_rows(powers, at, _LANES, 4)
-            store_rows(powers, at, times(a, b, x, y) + times(c, d, y, x))
+            x, y, _, real, imaginary = load_rows(geometry, at, _LANES, 5)
+            store_rows(powers, at, times(real, imaginary, x, y))
 
 
 @serial
@@ -151,30 +206,22 @@ def _parts(
     order: int, pseudo: bool, group_size: int, out: Array,
 ) -> None:  # fmt: skip
     parts, count, values = out.shape
-    steps, geometry = _recurrences(order, pseudo), np.empty((8, _PITCH))
+    steps, geometry = _recurrences(order, pseudo), np.empty((7, _PITCH))
     places, folded = np.empty((8, _PITCH), np.int32), np.empty((group_size, 8, _PITCH))
     table, rotated = np.zeros((order + 3, _PITCH)), np.empty((2, _PITCH))
-    table[1] = 1.0
+    table[1], shares = 1.0, geometry[_SHARES:]
     sums = np.empty((group_size, values + 2, _LANES))
     blocks = -(-points.shape[1] // _BLOCK)
     for task in range(thread, -(-count // group_size) * parts, threads):
         first, part = task // parts * group_size, task % parts
         group = min(group_size, count - first)
+        own, own_masks = images[first : first + group], mask[first:] if len(mask) > 1 else mask
         sums.fill(0.0)
         for block in range(blocks * part // parts, blocks * (part + 1) // parts):
             start = block * _BLOCK
             stop = min(points.shape[1], start + _BLOCK)
             _place_block(points, start, stop, height, width, pseudo, geometry, places)
-            for image in range(group):
-                own_mask = mask[first + image if len(mask) > 1 else 0]
-                _fold_block(
-                    images[first + image],
-                    own_mask,
-                    places,
-                    geometry[_SHARE],
-                    stop - start,
-                    folded[image],
-                )
+            _fold_block(own, own_masks, places, shares, stop - start, folded)
             _add_block(folded[:group], geometry, stop - start, steps, pseudo, table, rotated, sums)
         for image in range(group):
             for value in range(values):

@@ -13,7 +13,7 @@ import numpy as np
 from ..runtime.compile import Array, formula, serial
 from ..runtime.lanewise import Lanes, multiply_add, select, sqrt
 
-_STRIP = 32  # Points go down strips, so that their mirror images across the diagonal are close.
+RUN = 8
 
 
 @formula
@@ -93,15 +93,18 @@ def fold(four: tuple[Lanes, ...], share: Lanes) -> tuple[Lanes, ...]:
 
 @serial
 def disc_points(height: int, width: int) -> Array:
-    """(2, points): one of each set of mirror images within the inscribed disc."""
+    """(2, points): one of each set of mirror images within the inscribed disc.
+
+    Whole runs of `RUN` consecutive y come first, so that they stay aligned with vectors.
+    """
     side, eightfold = min(height, width), is_eightfold(height, width)
     points, found = np.empty((2, (side // 2 + 1) ** 2), np.int32), 0
-    for first in range((height + 1) % 2, side + 1, _STRIP):
-        for x in range((width + 1) % 2, side + 1, 2):
-            last = min(
-                int(np.sqrt(side * side - x * x)), x if eightfold else side, first + _STRIP - 1
-            )
-            for y in range(first, last + 1, 2):
-                points[0, found], points[1, found] = x, y
-                found += 1
+    for whole_runs in (True, False):
+        for first in range((height + 1) % 2, side + 1, 2 * RUN):
+            end = first + 2 * RUN - 2
+            for x in range((width + 1) % 2, side + 1, 2):
+                last = min(int(np.sqrt(side * side - x * x)), x if eightfold else side, end)
+                for y in range(first, last + 1 if (last == end) == whole_runs else 0, 2):
+                    points[0, found], points[1, found] = x, y
+                    found += 1
     return points[:, :found].copy()

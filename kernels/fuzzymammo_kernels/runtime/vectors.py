@@ -310,3 +310,25 @@ def bit_count(_: Any, bits: Any) -> Any:
         return builder.ctpop(values[0])
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def join(_: Any, first: Any, second: Any) -> Any:
+    """Two vectors of one type, end to end."""
+    result = Vector(first.dtype, 2 * first.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        order = ir.Constant(ir.VectorType(_INDEX, result.lanes), list(range(result.lanes)))
+        return builder.shuffle_vector(*values, order)
+
+    return result(first, first), emit
+
+
+@intrinsic
+def reverse(_: Any, vector: Any) -> Any:
+    """``vector[::-1]``"""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], list(range(vector.lanes))[::-1])
+
+    return vector(vector), emit
