@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ..io import tables
+from ..io._image import SUFFIXES
 from . import _folder, _mias
 from ._film import Film
 
@@ -43,6 +44,8 @@ def load(path: str | os.PathLike[str]) -> list[Film]:
     given = Path(os.path.abspath(path))  # noqa: PTH100 - a linked table belongs where its link is
     if not given.exists():
         raise ValueError(f"{path}: no such file or folder")
+    if given.suffix.lower() in SUFFIXES and given.is_file():
+        raise ValueError(f"{path}: is one film: give its dataset's folder")
     folder = given if given.is_dir() else given.parent
     files = _files(folder)
     labels = [file for file in files if file.name.lower() == "labels.csv"]

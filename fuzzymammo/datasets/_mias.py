@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..io import tables
-from ..io._image import SUFFIXES
+from ..io._image import SUFFIXES, read_image
 from ._film import Film, Lesion, worst
 from ._labels import SEVERITY, TISSUE, label
 from ._side import side_of
@@ -39,20 +39,28 @@ class MiasFilm(Film):
         return side_of(self.image())
 
 
+def _same_picture(first: Path, second: Path) -> bool:
+    """Allows for another bit depth, and for JPEG's losses."""
+    a, b = (image / max(1.0, image.max()) for image in map(read_image, (first, second)))
+    return a.shape == b.shape and abs(a - b).mean() < 0.02
+
+
 def find_films(files: Sequence[Path]) -> dict[str, Path]:
-    """Each film's file. Of several copies, that in the first of `SUFFIXES`, then the nearest."""
+    """Each film's file. Of several copies, that in the first of `SUFFIXES`."""
     copies = defaultdict(list)
     for file in files:
         if _NAME.fullmatch(file.stem) and file.suffix.lower() in SUFFIXES:
-            rank = (SUFFIXES.index(file.suffix.lower()), len(file.parts))
-            copies[file.stem.lower()].append((rank, file))
-    for found in copies.values():
-        found.sort()
-        if len(found) > 1 and found[0][0] == found[1][0]:
-            first, second = found[0][1], found[1][1]
-            if first.read_bytes() != second.read_bytes():
-                raise ValueError(f"{first} and {second} differ: give a folder that holds only one")
-    return {name: found[0][1] for name, found in sorted(copies.items())}
+            copies[file.stem.lower()].append(file)
+    films, samples = {}, {}
+    for name, found in sorted(copies.items()):
+        films[name], *others = sorted(found, key=lambda file: SUFFIXES.index(file.suffix.lower()))
+        for other in others:
+            samples.setdefault((other.parent, other.suffix), (films[name], other))
+    # Masks and edited films go by the same names, so one of each set of copies is looked at.
+    for chosen, other in samples.values():
+        if not _same_picture(chosen, other):
+            raise ValueError(f"{chosen} and {other} differ: give a folder that holds only one")
+    return films
 
 
 def _bare_rows(table: Path) -> Iterator[tables.Row]:

@@ -61,5 +61,5 @@ def maximal_correlation(image: Array, mask: Array | None, offsets: Array, levels
             scaled.shape, lambda v: scaled @ v - leading * (leading @ v), dtype=float
         )
         start = np.random.default_rng(0).standard_normal(len(present))
-        values = eigsh(rest, 1, v0=start, ncv=64, tol=1e-11, return_eigenvectors=False)
+        values = eigsh(rest, 1, v0=start, ncv=64, tol=1e-8, return_eigenvectors=False)
     return min(1.0, float(abs(values).max()))

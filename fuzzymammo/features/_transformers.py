@@ -25,7 +25,10 @@ from ._moments import KINDS, moment_indices, pseudo_zernike, zernike
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class _ImagesToTable(TransformerMixin, BaseEstimator, ABC):
-    """X is a (samples, H, W) array, or a list of images, which may differ in size."""
+    """X is a (samples, H, W) array, or a list of images, which may differ in size.
+
+    A `mask` is (H, W), and serves every image.
+    """
 
     mask: ArrayLike | None = None
     device: str | None = None

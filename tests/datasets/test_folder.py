@@ -77,8 +77,11 @@ def test_a_bare_folder_has_films_without_labels(folder):
     assert not any(film.patient or film.severity for film in films)
 
 
-@pytest.mark.parametrize(("name", "message"), [("absent", "no such"), ("", "holds no")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("absent", "no such"), ("", "holds no"), (".a.png", "one film")]
+)
 def test_a_wrong_path(tmp_path, name, message):
+    (tmp_path / ".a.png").touch()
     with pytest.raises(ValueError, match=message):
         datasets.load(tmp_path / name)
 

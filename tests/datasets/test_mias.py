@@ -106,6 +106,13 @@ def test_a_film_saved_twice_counts_once_and_a_missing_one_is_reported(folder):
         assert [film.source.suffix for film in datasets.load(folder)] == [".pgm"] * 4
 
 
+def test_masks_under_the_films_names_are_not_taken_for_them(folder):
+    (folder / "Info.txt").write_text(BARE)
+    Image.new("L", (4, 4), 255).save(folder / "mdb001.png")
+    with pytest.raises(ValueError, match=r"mdb001\.pgm and .*mdb001\.png differ"):
+        datasets.load(folder)
+
+
 def test_the_real_collection(real_data):
     films = datasets.load(real_data / "mini-mias")
     assert Counter(film.severity for film in films) == {

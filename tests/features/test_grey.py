@@ -60,3 +60,9 @@ def test_one_bad_pixel_is_found_anywhere(device, place, value, masked):
 def test_bad_ranges_are_refused(value_range):
     with pytest.raises(ValueError, match="value_range"):
         grey_levels([[1]], value_range=value_range)
+
+
+def test_booleans_stored_as_255_are_plain_booleans():
+    flags = np.uint8([[255, 0, 255]]).view(bool)  # As Pillow gives one-bit pictures.
+    assert grey_levels([[3, 4, 5]], mask=flags).tolist() == [[3, 0, 5]]
+    assert grey_levels(flags, levels=2).tolist() == [[1, 0, 1]]

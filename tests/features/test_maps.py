@@ -59,6 +59,16 @@ def test_a_window_with_more_than_65535_pairs(device, rng):
         np.testing.assert_allclose(values, expected[name], rtol=1e-6, atol=1e-7)
 
 
+def test_high_moments_at_the_limit_of_their_integers(device, rng):
+    image = rng.integers(0, 3, (127, 127))
+    image[:, 20:] += 4093
+    names = ["cluster_shade", "cluster_prominence"]
+    options = {"offsets": (1, 0), "levels": 4096, "device": device}
+    found = features.texture_maps(image, window=127, features=names, **options)
+    expected = reference.glcm_features(reference.pairs_at(image, (1, 0)), 4096)
+    np.testing.assert_allclose(found[:, 63, 63], [expected[name] for name in names], rtol=1e-6)
+
+
 def test_memory_beyond_the_result_does_not_grow(rng):
     def extra(shape):
         image = rng.integers(0, 65536, shape, np.uint16)

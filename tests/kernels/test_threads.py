@@ -71,7 +71,7 @@ print(os.wait()[1])
     assert run_python(code, **layer) == "0"
 
 
-def test_an_exception_in_a_share_reaches_the_caller(tmp_path):
+def test_running_out_of_memory_in_a_share_reaches_the_caller(tmp_path):
     (tmp_path / "failing.py").write_text(
         "from fuzzymammo_kernels.runtime.parallel import Parallel\n"
         "@Parallel\n"
@@ -86,4 +86,4 @@ def test_an_exception_in_a_share_reaches_the_caller(tmp_path):
         except MemoryError as error:
             print(error)
     """
-    assert run_python(code, cwd=tmp_path, NUMBA_NUM_THREADS="2") == "no room"
+    assert run_python(code, cwd=tmp_path, NUMBA_NUM_THREADS="2").startswith("no memory")

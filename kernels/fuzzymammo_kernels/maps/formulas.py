@@ -4,6 +4,7 @@ Fractions are fixed-point. Sums of powers of s may wrap around: they are only re
 their origin to near the mean, which is exact modulo 2^64, and by then they fit again.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ def high_moments_fit(levels: int, window: int) -> bool:
     return (2 * levels) ** 4 * window**2 // 8 < 2**63
 
 
+@functools.lru_cache(maxsize=4)
 def log_table(window: int) -> tuple[Array, float]:
     """n log2 n for every count that a window can hold, in fixed point, and the value of a unit."""
     counts = np.arange(2 * window * (window + 1) + 1)  # A column may enter before one leaves.

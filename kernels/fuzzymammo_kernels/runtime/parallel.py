@@ -46,7 +46,7 @@ class Parallel:
 
     Calling it runs every share: on Numba's pool where that is safe and pays, and otherwise on
     the calling thread. Each build is compiled when it is first needed. Arguments are arrays and
-    numbers, and shares must not depend on what their outputs held before.
+    numbers, not tuples.
     """
 
     def __init__(self, share: Callable[..., None]) -> None:
@@ -56,13 +56,13 @@ class Parallel:
     def __call__(self, *arguments: Any, tasks: int, seconds: float) -> None:
         """`tasks` is the most threads that could be busy; `seconds` a rough cost on one."""
         threads = threads_for(tasks, seconds)
-        if threads > 1:
-            raised = np.zeros(threads, np.bool_)
-            _parallel_build(self._address(arguments), arguments, raised)
-            if not raised.any():
-                return
-        # An exception cannot leave the pool, so a job that failed there is repeated here.
-        self.serial(0, 1, *arguments)
+        if threads == 1:
+            self.serial(0, 1, *arguments)
+            return
+        raised = np.zeros(threads, np.bool_)
+        _parallel_build(self._address(arguments), arguments, raised)
+        if raised.any():  # An exception cannot leave the pool, and kernels raise no other.
+            raise MemoryError(f"no memory for the scratch space of {threads} threads: use fewer")
 
     def _address(self, arguments: tuple[Any, ...]) -> int:
         key = numba._dispatcher.compute_fingerprint(arguments)  # Far quicker than typeof.
