@@ -70,7 +70,7 @@ def glcm(
         return _sparse(source, steps, symmetric)
     out = source.allocate(
         len(steps), source.levels, source.levels,
-        dtype=np.uint32, remedy="fewer levels, or sparse=True", zeroed=True,
+        dtype=np.uint32, remedy="use fewer images or levels, or sparse=True", zeroed=True,
     )  # fmt: skip
     kernels = devices.twin(family, source.device)
     for part, pixels, inside in source.batches():

@@ -98,7 +98,7 @@ def hanman_features(
         real_number("s", s, -0.999 if complement == "sugeno" else 0.01, 1000),
     )
     rows, columns = (source.height - window) // step + 1, (source.width - window) // step + 1
-    out = source.allocate(len(HANMAN), rows, columns, remedy="a larger step")
+    out = source.allocate(len(HANMAN), rows, columns, remedy="use fewer images or a larger step")
     kernels = devices.twin(hanman, source.device)
     for part, pixels, inside in source.batches():
         kernels.hanman_features(pixels, inside, window, step, settings, out[part])

@@ -13,6 +13,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .._checks import fits_in_memory
 
 MOST_PIXELS = 2**30  # In one image: counts stay within 32 bits.
+_FEWER = "pass fewer images at a time"
 _CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 2**24, 2**29
 
 
@@ -82,10 +83,9 @@ class Images:
             yield part, self._take(self._images, part, self.dtype), mask
 
     def allocate(
-        self, *shape: int, dtype: Any = np.float64, remedy: str = "", zeroed: bool = False
+        self, *shape: int, dtype: Any = np.float64, remedy: str = _FEWER, zeroed: bool = False
     ) -> Array:
         """Room on the device for a result of `shape` per image."""
-        remedy = " or ".join(filter(None, ["pass fewer images at a time", remedy]))
         fits_in_memory((*self.leading, *shape), np.dtype(dtype).itemsize, remedy)
         return (self.device.zeros if zeroed else self.device.empty)((self.count, *shape), dtype)
 

@@ -77,7 +77,11 @@ def texture_maps(
     if len(steps) == 0:
         raise ValueError(f"no offset fits in a window of {window}: use a larger window")
     out = source.allocate(
-        len(names), source.height, source.width, dtype=np.float32, remedy="fewer features"
+        len(names),
+        source.height,
+        source.width,
+        dtype=np.float32,
+        remedy="use fewer images or features",
     )
     kernels = devices.twin(maps, source.device)
     for part, pixels, inside in source.batches():

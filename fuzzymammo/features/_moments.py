@@ -47,7 +47,7 @@ def _moments(
     indices, places = _layout(order, pseudo)
     xp, side = source.device, min(source.height, source.width)
     scale = xp.asarray((indices[:, 0] + 1) * (4 / np.pi / side**2))
-    out = source.allocate(len(indices), dtype=np.complex128, remedy="a lower order")
+    out = source.allocate(len(indices), dtype=np.complex128)
     kernels = devices.twin(family, xp)
     for part, pixels, inside in source.batches():
         sums = kernels.moments(pixels, inside, order, pseudo, len(indices))

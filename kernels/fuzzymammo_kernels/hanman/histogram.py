@@ -14,7 +14,7 @@ RUN = 32  # Pixels to a vector. Buffers have this much slack, twice over.
 TABLES = 4
 _ALL_INSIDE = 2**RUN - 1
 # Comparing every pixel with each level beats scattered increments up to about here.
-_FEW_LEVELS = 48
+_FEW_LEVELS = 52
 _TILE = RUN * RUN  # A tile of film spans far fewer levels than a whole window.
 
 
@@ -99,9 +99,8 @@ def _count_by_comparing(pixels: Array, vectors: int, low: int, high: int, counte
             d += convert(run == level + 3, np.uint8)
         hits = (total(a), total(b), total(c), total(d))
         for offset in range(4):
-            count = hits[offset] if level + offset < high else 0
-            counters[unsigned(level + offset)] += count
-            left_over -= count
+            counters[unsigned(level + offset)] += hits[offset]
+            left_over -= hits[offset]
     counters[high] += left_over
 
 
@@ -161,10 +160,11 @@ def _count(pixels: Array, size: int, table: Array) -> tuple[int, int]:
 def pack_range(counters: Array, low: int, high: int, keep_empty: bool, packed: Array) -> int:
     """List levels `low` to `high` in ``packed[0]`` and their counts in ``packed[1]``."""
     listed = unsigned(0)
+    levels, counts, fewest = packed[0], packed[1], 0 if keep_empty else 1
     for level in range(low, high + 1):
         count = counters[unsigned(level)]
-        packed[0, listed], packed[1, listed] = level, count
-        listed += unsigned(keep_empty | (count > 0))
+        levels[listed], counts[listed] = level, count
+        listed += unsigned(count >= fewest)
     return signed(listed)
 
 

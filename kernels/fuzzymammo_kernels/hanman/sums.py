@@ -107,7 +107,7 @@ def _add_block(
     length, exponent = stop - start, nu_exponent(complement, s)
     for at in range(0, length, _LANES):
         level, count = _entries(packed, start + at)
-        store(g, at, level / (levels - 1.0))
+        store(g, at, level * (1.0 / (levels - 1.0)))
         store(p, at, count * (1.0 / size))
         store(t, at, scale * squared_deviation(level, numerator, denominator))
         found = grades(_get(t, at), complement, s)

@@ -40,7 +40,7 @@ _PITCH = _BLOCK + _LANES  # Rows a power of two apart would compete in the cache
 _GROUP = 16  # Images.
 _PART = 32 * _BLOCK  # Points to a task, at least. Parts never depend on the number of threads.
 _MOST_PARTS = 64
-_T, _POWERS, _SHARES = 2, 3, 5  # Rows of `geometry`: x, y, t, Re and Im z^m, and two weights.
+_T, _POWERS = 2, 3  # Rows of `geometry`: x, y, t, and Re and Im z^m.
 
 
 @routine
@@ -57,12 +57,12 @@ def _place_block(
         real = lane_numbers(x) < stop - start - at  # The rest repeat a point, with no weight.
         x, y = select(real, x, points[0, start]), select(real, y, points[1, start])
         own = mirrored_places(x, y, height, width)
-        store_rows(places, at, own + (mirrored_places(y, x, height, width) if eightfold else own))
+        store_rows(places, at, own + mirrored_places(y, x, height, width))
         across, up = convert(x, np.float64), convert(y, np.float64)
         share = select(real, weight(across, up, eightfold), 0.0)
-        across, up, zero = across * scale, up * scale, splat(0.0, _LANES)
-        t, mirror_share = argument(across, up, pseudo), share if eightfold else zero
-        store_rows(geometry, at, (across, up, t, zero + 1.0, zero, share, mirror_share))
+        across, up = across * scale, up * scale
+        # Starting z^0 at the point's weight spares the images a product.
+        store_rows(geometry, at, (across, up, argument(across, up, pseudo), share, share * 0.0))
 
 
 @step
@@ -77,30 +77,36 @@ def _read(pixels: Array, places: Array, at: int, direction: int, like: Lanes) ->
 
 @step
 def _pixels(
-    image: Array, mask: Array, places: Array, at: int, direction: int, like: Lanes
+    image: Array, mask: Array, places: Array, at: int, direction: int, zero: Lanes
 ) -> Lanes:
-    values = convert(_read(image, places, at, direction, like), np.float64)
+    values = convert(_read(image, places, at, direction, zero), zero)
     return (
-        select(_read(mask, places, at, direction, like) != 0, values, 0.0) if mask.size else values
+        select(_read(mask, places, at, direction, zero) != 0, values, zero) if mask.size else values
     )
 
 
 @step
 def _fold_four(
-    image: Array, mask: Array, places: Array, at: int, direction: int, share: Lanes
+    image: Array, mask: Array, places: Array, at: int, direction: int, zero: Lanes
 ) -> tuple[Lanes, ...]:
     four = (
-        _pixels(image, mask, places[0], at, direction, share),
-        _pixels(image, mask, places[1], at, direction, share),
-        _pixels(image, mask, places[2], at, -direction, share),
-        _pixels(image, mask, places[3], at, -direction, share),
+        _pixels(image, mask, places[0], at, direction, zero),
+        _pixels(image, mask, places[1], at, direction, zero),
+        _pixels(image, mask, places[2], at, -direction, zero),
+        _pixels(image, mask, places[3], at, -direction, zero),
     )
-    return fold(four, share)
+    return fold(four)
 
 
 @routine
 def _fold_block(
-    images: Array, masks: Array, places: Array, shares: Array, size: int, folded: Array
+    images: Array,
+    masks: Array,
+    places: Array,
+    eightfold: bool,
+    size: int,
+    zero: Lanes,
+    folded: Array,
 ) -> None:
     """Across the diagonal, z^m becomes i^m conj(z^m). For even m that is only a sign, taken here.
 
@@ -109,14 +115,17 @@ def _fold_block(
     for index in range(len(images)):
         image, mask = images[index], masks[index if len(masks) > 1 else 0]
         for at in range(0, size, _LANES):
-            share, mirror_share = load_rows(shares, at, _LANES, 2)
-            a, b, c, d = _fold_four(image, mask, places, at, 0, share)
+            a, b, c, d = _fold_four(image, mask, places, at, 0, zero)
             mirrors = load(places[4], at, _LANES)
-            if bitmask(mirrors - lane_numbers(mirrors) != first_lane(mirrors)):
-                e, f, g, h = _fold_four(image, mask, places[4:], at, 0, mirror_share)
+            if not eightfold:
+                e = f = g = h = zero
+            elif bitmask(mirrors - lane_numbers(mirrors) != first_lane(mirrors)):
+                e, f, g, h = _fold_four(image, mask, places[4:], at, 0, zero)
             else:
-                e, f, g, h = _fold_four(image, mask, places[4:], at, 1, mirror_share)
-            store_rows(folded[index], at, (a + e, b - f, a - e, b + f, c, d, g, h))
+                e, f, g, h = _fold_four(image, mask, places[4:], at, 1, zero)
+            rows = (a + e, b - f, a - e, b + f, c, d, g, h)
+            for row in range(8):
+                store(folded[index, row], at, convert(rows[row], np.float64))
 
 
 @step
@@ -203,13 +212,13 @@ def _recurrences(order: int, pseudo: bool) -> Array:
 @Parallel
 def _parts(
     thread: int, threads: int, images: Array, mask: Array, height: int, width: int, points: Array,
-    order: int, pseudo: bool, group_size: int, out: Array,
+    order: int, pseudo: bool, group_size: int, zero: float, out: Array,
 ) -> None:  # fmt: skip
     parts, count, values = out.shape
-    steps, geometry = _recurrences(order, pseudo), np.empty((7, _PITCH))
+    steps, geometry = _recurrences(order, pseudo), np.empty((5, _PITCH))
     places, folded = np.empty((8, _PITCH), np.int32), np.empty((group_size, 8, _PITCH))
     table, rotated = np.zeros((order + 3, _PITCH)), np.empty((2, _PITCH))
-    table[1], shares = 1.0, geometry[_SHARES:]
+    table[1], eightfold = 1.0, is_eightfold(height, width)
     sums = np.empty((group_size, values + 2, _LANES))
     blocks = -(-points.shape[1] // _BLOCK)
     for task in range(thread, -(-count // group_size) * parts, threads):
@@ -221,7 +230,9 @@ def _parts(
             start = block * _BLOCK
             stop = min(points.shape[1], start + _BLOCK)
             _place_block(points, start, stop, height, width, pseudo, geometry, places)
-            _fold_block(own, own_masks, places, shares, stop - start, folded)
+            _fold_block(
+                own, own_masks, places, eightfold, stop - start, splat(zero, _LANES), folded
+            )
             _add_block(folded[:group], geometry, stop - start, steps, pseudo, table, rotated, sums)
         for image in range(group):
             for value in range(values):
@@ -234,9 +245,10 @@ def moments(images: Array, mask: Array | None, order: int, pseudo: bool, count: 
     points = disc_points(height, width)
     out = np.empty((min(_MOST_PARTS, -(-points.shape[1] // _PART)), len(images), 2 * count))
     flags, group = as_flags(mask), min(_GROUP, len(images))
+    zero = np.int32(0) if images.itemsize <= 2 else 0.0  # The type in which pixels are folded.
     _parts(
         read_only(images).reshape(len(images), -1), flags.reshape(len(flags), flags[:1].size),
-        height, width, points, order, pseudo, group, out,
+        height, width, points, order, pseudo, group, zero, out,
         tasks=len(out) * -(-len(images) // group),
         seconds=len(images) * points.shape[1] * (5e-9 + 2e-10 * count),
     )  # fmt: skip

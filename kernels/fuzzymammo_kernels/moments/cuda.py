@@ -52,9 +52,9 @@ def _fold(
             _pixel(image, inside, c),
             _pixel(image, inside, d),
         )
-        values = fold(four, weight(float(x), float(y), is_eightfold(height, width)))
+        values, share = fold(four), weight(float(x), float(y), is_eightfold(height, width))
         for which in range(4):
-            folded[which, index, column] = values[which]
+            folded[which, index, column] = values[which] * share
 
 
 @kernel

@@ -77,18 +77,11 @@ def weight(x: Lanes, y: Lanes, eightfold: bool) -> Lanes:
 
 
 @formula
-def fold(four: tuple[Lanes, ...], share: Lanes) -> tuple[Lanes, ...]:
+def fold(four: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
     """From the pixels at `mirrored_places`: factors of Re z^m and Im z^m, for m even and odd."""
-    right, left, right_odd, left_odd = (
-        four[0] + four[1],
-        four[2] + four[3],
-        four[0] - four[1],
-        four[2] - four[3],
-    )
-    return (
-        (right + left) * share, (right_odd - left_odd) * share,
-        (right - left) * share, (right_odd + left_odd) * share,
-    )  # fmt: skip
+    right, left = four[0] + four[1], four[2] + four[3]
+    right_odd, left_odd = four[0] - four[1], four[2] - four[3]
+    return right + left, right_odd - left_odd, right - left, right_odd + left_odd
 
 
 @serial

@@ -211,7 +211,7 @@ def lane_numbers(_: Any, like: Any) -> Any:
 
 @intrinsic
 def convert(_: Any, vector: Any, dtype: Any) -> Any:
-    """``vector.astype(dtype)``. A float that becomes an integer must fit in a signed one."""
+    """``vector.astype(dtype)``, or to another vector's type. Floats must fit a signed integer."""
     source = vector.dtype
     target = dtype.dtype
     result = Vector(target, vector.lanes)
