@@ -51,7 +51,8 @@ def find_films(files: Sequence[Path]) -> dict[str, Path]:
     for file in files:
         if _NAME.fullmatch(file.stem) and file.suffix.lower() in SUFFIXES:
             copies[file.stem.lower()].append(file)
-    films, samples = {}, {}
+    films: dict[str, Path] = {}
+    samples: dict[tuple[Path, str], tuple[Path, Path]] = {}
     for name, found in sorted(copies.items()):
         films[name], *others = sorted(found, key=lambda file: SUFFIXES.index(file.suffix.lower()))
         for other in others:
