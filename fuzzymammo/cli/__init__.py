@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import typer
 
+from .._extras import MissingExtraError
 from . import _evaluate, _system
 from ._terminal import say
 
@@ -33,5 +34,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             sys.exit(app(arguments, prog_name="fuzzymammo", standalone_mode=False) or 0)
     except typer.TyperException as error:
         _refuse(getattr(error, "format_message", error.__str__)())
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, MissingExtraError) as error:
         _refuse(error)

@@ -1,0 +1,18 @@
+"""Imports a library that only an extra installs."""
+
+import importlib
+from typing import Any
+
+
+class MissingExtraError(ModuleNotFoundError):
+    """Its message is one line, with the command that installs the extra."""
+
+
+def require(module: str, extra: str = "full") -> Any:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{error.name} is not installed: in the project's folder, run pip install '.[{extra}]'",
+            name=error.name,
+        ) from None
