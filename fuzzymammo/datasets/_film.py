@@ -1,5 +1,6 @@
 """One film, and one lesion on it."""
 
+import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 from ..io import read_image
 
 SEVERITIES = ("normal", "benign", "malignant")
+MIXED = "MASS+CALC"  # The kind of one lesion that is of several.
 _COMMON_DEPTHS = (8, 10, 12, 14, 16, 32)
 
 
@@ -18,18 +20,30 @@ def worst(severities: Iterable[str | None]) -> str | None:
     return max(filter(None, severities), key=SEVERITIES.index, default=None)
 
 
+def worst_proven(severities: Iterable[str | None]) -> str | None:
+    """Beside a lesion of unknown severity, a benign one settles nothing."""
+    found = set(severities)
+    return "malignant" if "malignant" in found else "benign" if found == {"benign"} else None
+
+
 @dataclass(frozen=True)
 class Lesion:
-    """An abnormality. `center` is (row, column); it and `radius` are None where not recorded."""
+    """An abnormality. `center` is (row, column); it and `radius` are None where not recorded.
+
+    `outline` returns the mask, where one was drawn. The circle then encloses it.
+    """
 
     kind: str | None = None
     severity: str | None = None
     center: tuple[float, float] | None = None
     radius: float | None = None
     film_shape: tuple[int, int] | None = None
+    outline: Callable[[], Array] | None = field(default=None, compare=False, repr=False)
 
     def mask(self) -> Array:
-        """The recorded circle, as a boolean array of the film's shape."""
+        """The filled outline, or else the circle, as a boolean array of the film's shape."""
+        if self.outline is not None:
+            return self.outline()
         if self.center is None or self.radius is None or self.film_shape is None:
             raise ValueError("this lesion has no recorded position")
         rows, columns = np.ogrid[: self.film_shape[0], : self.film_shape[1]]
@@ -41,7 +55,9 @@ class Film:
     """A mammogram and what is known of it; None means unknown. Pixels are read on demand.
 
     `source` is a file, or a function that returns the pixels. `pixel_spacing` is in millimetres.
-    `bits` is the depth that the pixels use, where that is stated.
+    `bits` is the depth that the pixels use, where that is stated. `split` is "train" or "test" in
+    a dataset's official split. `companions` are other files that the pixels depend on.
+    `fault` says why a film is unusable: it then has no labels, and `image()` raises it.
     """
 
     id: str
@@ -56,10 +72,21 @@ class Film:
     bits: int | None = None
     stated_side: str | None = None
     synthetic: bool = False
+    dataset: str | None = None
+    split: str | None = None
+    companions: tuple[Path, ...] = field(default=(), compare=False)
+    fault: str | None = None
 
     def image(self) -> Array:
         """The pixels, (H, W), at full depth, dense tissue bright."""
+        if self.fault:
+            raise ValueError(self.fault)
         return self.source() if callable(self.source) else read_image(self.source)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Every file that the pixels depend on. Those of a faulty film may not exist."""
+        return self.companions if callable(self.source) else (Path(self.source), *self.companions)
 
     @property
     def side(self) -> str | None:
@@ -68,7 +95,11 @@ class Film:
 
     @property
     def value_range(self) -> tuple[float, float]:
-        """The range to pass to the feature functions. This reads the pixels: see `range_of`."""
+        """The range to pass to the feature functions. It may read the pixels, once."""
+        return self._measured_range
+
+    @functools.cached_property
+    def _measured_range(self) -> tuple[float, float]:
         return self.range_of(self.image())
 
     def range_of(self, image: Array) -> tuple[float, float]:
@@ -78,6 +109,8 @@ class Film:
         does, that is the least of 8, 10, 12, 14, 16 and 32 that holds the pixels. Floats, and
         signed pixels below zero, give their own minimum and maximum.
         """
+        if image.dtype.kind == "u" and self.bits == 8 * image.itemsize:
+            return 0, 2**self.bits
         low, high = float(image.min()), float(image.max())
         if not np.isfinite([low, high]).all():
             raise ValueError(f"film {self.id} holds NaN or infinity")

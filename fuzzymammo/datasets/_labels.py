@@ -9,6 +9,11 @@ SEVERITY = {
     "benign": ("b", "benign"),
     "malignant": ("m", "malignant"),
 }
+PATHOLOGY = {
+    "benign": ("benign", "benignwithoutcallback"),
+    "malignant": ("malignant",),
+    "unproven": ("unproven",),
+}
 TISSUE = {
     "F": ("f", "fatty"),
     "G": ("g", "glandular", "fattyglandular"),

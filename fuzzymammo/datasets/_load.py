@@ -1,11 +1,12 @@
 """Recognises a dataset by its files."""
 
 import os
+import warnings
 from pathlib import Path
 
 from ..io import tables
 from ..io._image import SUFFIXES
-from . import _folder, _mias
+from . import _ddsm, _folder, _mias
 from ._film import Film
 
 MOST_FILES = 1_000_000
@@ -58,6 +59,11 @@ def load(path: str | os.PathLike[str]) -> list[Film]:
 
     if labels and (rows := tables.read_table(labels[0], _folder.COLUMNS)) is not None:
         return _folder.load(labels[0], rows, files)
+    if films := _ddsm.load(files):
+        if faulty := [film for film in films if film.fault]:
+            message = f"{len(faulty)} of {len(films)} films are unusable, such as {faulty[0].fault}"
+            warnings.warn(message, stacklevel=2)
+        return films
     images = _mias.find_films(files)
     if images and (found := _mias.find_tables(files if given == folder else [given])):
         return _mias.load(images, found)

@@ -1,5 +1,6 @@
 """mini-MIAS: films named mdb001 to mdb322, and a truth table in any of its spellings."""
 
+import functools
 import math
 import re
 import warnings
@@ -33,7 +34,7 @@ _CLASSES = {
 
 
 class MiasFilm(Film):
-    @property
+    @functools.cached_property
     def side(self) -> str | None:
         """From the pixels, as the table's own rule contradicts the markers on the films."""
         return side_of(self.image())
@@ -159,6 +160,7 @@ def load(images: dict[str, Path], candidates: Sequence[Path]) -> list[Film]:
             view="MLO",
             scanner="Joyce-Loebl",
             pixel_spacing=_MILLIMETRES,
+            dataset="mini-MIAS",
         )
         for name, (tissue, lesions) in sorted(truth.items())
         if name in images

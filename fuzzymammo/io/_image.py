@@ -9,7 +9,10 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from fuzzymammo_kernels.runtime.compile import Array
 
-SUFFIXES = (".pgm", ".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg")  # Lossless ones first.
+from ._ddsm import read_calibrated
+
+# Lossless ones first.
+SUFFIXES = (".pgm", ".png", ".tif", ".tiff", ".bmp", ".ljpeg", ".jpg", ".jpeg")
 
 _FORMATS = ("PNG", "PPM", "TIFF", "JPEG", "BMP")
 _BITS_PER_SAMPLE, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339  # TIFF tags.
@@ -31,6 +34,8 @@ def read_image(path: str | os.PathLike[str]) -> Array:
         If the file is missing, cut, damaged, in colour, holds several pages, or has more pixels
         than Pillow allows (about 179 million).
     """
+    if Path(path).suffix.lower() == ".ljpeg":  # Nothing inside tells it from a standard JPEG.
+        return read_calibrated(Path(path))
     try:
         with Path(path).open("rb") as file:
             Image.open(file, formats=_FORMATS).verify()  # Decoding skips PNG's checksums.
