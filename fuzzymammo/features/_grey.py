@@ -13,12 +13,11 @@ from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import whole_number
-from ._images import Images
+from ._images import LARGEST_VALUE, Images
 
 ValueRange: TypeAlias = tuple[float, float] | Literal["image"] | None
 
 MOST_LEVELS = 65536
-_LARGEST_BOUND = 1e300
 _GIVE_RANGE = "pass value_range=(low, high) or value_range='image'"
 
 
@@ -31,7 +30,7 @@ def _as_range(value_range: Any) -> ValueRange:
         low, high = map(float, [] if isinstance(value_range, str) else value_range)
     except (TypeError, ValueError):
         low = high = math.nan
-    if not -_LARGEST_BOUND < low < high < _LARGEST_BOUND:
+    if not -LARGEST_VALUE < low < high < LARGEST_VALUE:
         raise ValueError(
             f"value_range must be None, 'image' or finite (low, high) with low < high, "
             f"not {value_range!r}"
@@ -52,21 +51,10 @@ class GreyImages(Images):
         if self._range is None and self.dtype.kind == "f":
             raise ValueError(f"float images are not grey levels: {_GIVE_RANGE}")
 
-    def batches(self) -> Iterator[tuple[slice, Array, Array | None]]:
+    def batches(self, size: int | None = None) -> Iterator[tuple[slice, Array, Array | None]]:
         """Pixels outside the mask come as arbitrary values, which may exceed the levels."""
-        for part, pixels, mask in super().batches():
+        for part, pixels, mask in super().batches(size):
             yield part, self._levels_of(pixels, mask), mask
-
-    def _extrema(self, pixels: Array, mask: Array | None) -> Array:
-        if mask is None:
-            flat = pixels.reshape(len(pixels), -1)
-            extrema = self.device.stack([flat.min(axis=1), flat.max(axis=1)], axis=1)
-        else:
-            extrema = devices.twin(grey, self.device).masked_extrema(pixels, mask)
-        extrema = devices.move(extrema, np).astype(np.float64)
-        if not (abs(extrema) < _LARGEST_BOUND).all():
-            raise ValueError("images hold NaN or infinity: replace those pixels, or mask them out")
-        return extrema
 
     def _levels_of(self, pixels: Array, mask: Array | None) -> Array:
         is_float = self.dtype.kind == "f"
@@ -74,7 +62,7 @@ class GreyImages(Images):
         if fills_dtype and self._range in (None, (0, self.levels)):
             return pixels
         if self._range is None:
-            extrema = self._extrema(pixels, mask)
+            extrema = self.extrema(pixels, mask)
             if extrema.min() < 0 or extrema.max() >= self.levels:
                 raise ValueError(
                     f"pixels run from {extrema.min():.0f} to {extrema.max():.0f}, outside the "
@@ -83,7 +71,7 @@ class GreyImages(Images):
             return pixels.astype(self.level_dtype, copy=False)
 
         if is_float or self._range == "image":
-            bounds = self._extrema(pixels, mask)
+            bounds = self.extrema(pixels, mask)
         if self._range != "image":
             bounds = np.array([self._range])
         whole = not is_float and bool((bounds == bounds.round()).all())

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from fuzzymammo_kernels import grey
 from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import fits_in_memory
 
 MOST_PIXELS = 2**30  # In one image: counts stay within 32 bits.
+LARGEST_VALUE = 1e300
 _FEWER = "pass fewer images at a time"
 _CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 2**24, 2**29
+_FLOAT_BATCH_VALUES = 2**18  # A library's temporary arrays then stay in the cache.
 
 
 def as_array(name: str, values: Any) -> Array:
@@ -24,6 +27,12 @@ def as_array(name: str, values: Any) -> Array:
     if array.dtype.kind not in "buif":
         raise ValueError(f"{name} must hold integers or floats, not {array.dtype}")
     return array
+
+
+def refuse_non_finite(values: Array) -> None:
+    """`values` are pixels, or something that any NaN or infinity among the pixels would reach."""
+    if not (abs(values) < LARGEST_VALUE).all():
+        raise ValueError("images hold NaN or infinity: replace those pixels, or mask them out")
 
 
 def _as_mask(mask: Any, shape: tuple[int, ...]) -> Array:
@@ -73,14 +82,38 @@ class Images:
         array = self.device.ascontiguousarray(devices.move(array, self.device), dtype)
         return array if self.device is not np or array.flags.aligned else array.copy()
 
-    def batches(self) -> Iterator[tuple[slice, Array, Array | None]]:
+    def batches(self, size: int | None = None) -> Iterator[tuple[slice, Array, Array | None]]:
         """Which images, their pixels as (N, H, W), and their mask as (N or 1, H, W) or None."""
         pixels = _CPU_BATCH_PIXELS if self.device is np else _GPU_BATCH_PIXELS
-        size = max(1, pixels // (self.height * self.width))
+        size = size or max(1, pixels // (self.height * self.width))
         for start in range(0, self.count, size):
             part = slice(start, min(self.count, start + size))
             mask = None if self._mask is None else self._take(self._mask, part, np.bool_)
             yield part, self._take(self._images, part, self.dtype), mask
+
+    def float_batches(self, coefficients: int = 0) -> Iterator[tuple[slice, Array]]:
+        """Which images, and their pixels as finite float64, with 0 outside the mask.
+
+        Batches are smaller if a transform turns each image into more `coefficients` than pixels.
+        """
+        size = max(1, _FLOAT_BATCH_VALUES // max(coefficients, self.height * self.width))
+        for part, pixels, mask in self.batches(size):
+            inside = pixels if mask is None else self.device.where(mask, pixels, 0)
+            values = inside.astype(np.float64, copy=False)
+            if self.dtype.kind == "f":
+                refuse_non_finite(values)
+            yield part, values
+
+    def extrema(self, pixels: Array, mask: Array | None) -> Array:
+        """The least and greatest value inside the mask for a batch, (N, 2), which are finite."""
+        if mask is None:
+            flat = pixels.reshape(len(pixels), -1)
+            extrema = self.device.stack([flat.min(axis=1), flat.max(axis=1)], axis=1)
+        else:
+            extrema = devices.twin(grey, self.device).masked_extrema(pixels, mask)
+        extrema = devices.move(extrema, np).astype(np.float64)
+        refuse_non_finite(extrema)
+        return extrema
 
     def allocate(
         self, *shape: int, dtype: Any = np.float64, remedy: str = _FEWER, zeroed: bool = False

@@ -11,7 +11,7 @@ from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array, read_only
 
 from .._checks import fits_in_memory, one_of, whole_number
-from ._images import Images
+from ._images import Images, refuse_non_finite
 
 KINDS = ("pseudo_zernike", "zernike")
 HIGHEST_ORDER = 100
@@ -51,8 +51,8 @@ def _moments(
     kernels = devices.twin(family, xp)
     for part, pixels, inside in source.batches():
         sums = kernels.moments(pixels, inside, order, pseudo, len(indices))
-        if source.dtype.kind == "f" and not xp.isfinite(sums).all():
-            raise ValueError("images hold NaN or infinity: replace those pixels, or mask them out")
+        if source.dtype.kind == "f":
+            refuse_non_finite(sums)
         out[part] = sums[:, xp.asarray(places)].conj() * scale
     return source.deliver(abs(out) if magnitudes else out)
 

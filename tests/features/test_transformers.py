@@ -34,3 +34,50 @@ def test_a_map_has_a_column_for_each_pixel(rng):
     )
     with pytest.raises(ValueError, match="samples, H, W"):
         maps.fit(images[0])
+
+
+@pytest.mark.parametrize(
+    ("transformer", "function", "name", "place"),
+    [
+        (
+            features.BlockPseudoZernike(2),
+            features.block_pseudo_zernike,
+            "pseudo_zernike_top_1_1",
+            (5, 2),
+        ),
+        (
+            features.WaveletFeatures("haar", depth=2),
+            features.wavelet_features,
+            "wavelet_vertical_1_deviation",
+            (5, 1),
+        ),
+        (
+            features.CurveletFeatures(scales=3),
+            features.curvelet_features,
+            "curvelet_scale_1_wedge_4_mean",
+            (5, 0),
+        ),
+        (features.RidgeletFeatures(angles=8), features.ridgelet_features, "ridgelet_row_index", 2),
+        (features.HistogramFeatures(), features.histogram_features, "entropy", 5),
+        (features.ShapeFeatures(), features.shape_features, "gradient", 8),
+    ],
+)
+def test_descriptors_become_named_columns(rng, transformer, function, name, place):
+    lesions = [rng.integers(0, 8, (side, side + 3), np.uint8) for side in (9, 20, 14)]
+    expected = [function(lesion, **transformer.get_params())[place] for lesion in lesions]
+    np.testing.assert_array_equal(column(transformer, lesions, name), expected)
+    names = clone(transformer).fit(lesions).get_feature_names_out()
+    assert len(set(names)) == function(lesions[0], **transformer.get_params()).size
+
+
+def is_bright(image):
+    return image > image.mean()
+
+
+def test_a_function_gives_each_image_its_own_mask(rng):
+    images = rng.integers(0, 256, (3, 12, 12), np.uint8)
+    bright = [image[is_bright(image)] for image in images]
+    areas = column(features.ShapeFeatures(mask=is_bright), images, "area")
+    assert areas.tolist() == [len(pixels) for pixels in bright]
+    means = column(features.HistogramFeatures(mask=is_bright), list(images), "mean")
+    np.testing.assert_allclose(means, [pixels.mean() for pixels in bright])

@@ -1,0 +1,69 @@
+"""Statistics of the grey-level histogram."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels.first_order import cpu
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import one_of
+from ._cooccurrence import as_names
+from ._grey import GreyImages, ValueRange
+
+HISTOGRAM = cpu.NAMES[:7]
+
+
+def histogram_features(
+    images: ArrayLike,
+    *,
+    features: str | Sequence[str] = HISTOGRAM,
+    levels: int = 256,
+    value_range: ValueRange = None,
+    mask: ArrayLike | None = None,
+) -> Array:
+    """Statistics of each image's grey levels inside the mask, computed on the CPU.
+
+    Parameters
+    ----------
+    images : (..., H, W) array
+    features : str or sequence of str
+        By default `HISTOGRAM`, the first seven below.
+    levels, value_range, mask
+        As in `grey_levels`. Floats need a `value_range`, as do integers beyond `levels`.
+
+    Returns
+    -------
+    (..., features) float64 array
+        A flat region has its level as the mean, uniformity 1, and 0 for the rest. An empty mask
+        gives 0 throughout.
+
+    Notes
+    -----
+    Level g, numbered from 0, holds the share p of the pixels::
+
+        mean                m = sum p g
+        standard_deviation  s = sqrt(sum p (g - m)**2)
+        smoothness          1 - 1 / (1 + s**2)
+        third_moment        sum p (g - m)**3
+        uniformity          sum p**2
+        entropy             -sum p log2(p)
+        fourth_moment       sum p (g - m)**4
+        skewness            third_moment / s**3
+        excess_kurtosis     fourth_moment / s**4 - 3
+
+    References
+    ----------
+    https://doi.org/10.3390/s20143903, Table 2
+
+    Examples
+    --------
+    >>> histogram_features([[0, 0, 4, 4]]).round(6).tolist()
+    [2.0, 2.0, 0.8, 0.0, 0.5, 1.0, 16.0]
+    """
+    chosen = [cpu.NAMES.index(one_of("features", name, cpu.NAMES)) for name in as_names(features)]
+    source = GreyImages(images, levels, value_range, mask, "cpu")
+    out = source.allocate(len(cpu.NAMES), zeroed=True)
+    for part, pixels, inside in source.batches():
+        cpu.statistics(pixels, inside, source.levels, out[part])
+    return source.deliver(out.take(chosen, axis=1))

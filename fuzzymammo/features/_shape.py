@@ -1,0 +1,65 @@
+"""Features of a region's shape and margin."""
+
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels.runtime.compile import Array
+from fuzzymammo_kernels.shape import cpu
+
+from ._images import Images
+
+SHAPE = cpu.NAMES
+
+
+def shape_features(images: ArrayLike, *, mask: ArrayLike | None = None) -> Array:
+    """The nine features `SHAPE` of a region in each image, computed on the CPU.
+
+    Parameters
+    ----------
+    images : (..., H, W) array
+        Pixel values are used as they are, and only by the last two features.
+    mask : (H, W) or (..., H, W) array, optional
+        The region, with all its parts and holes. By default, the pixels that are not 0.
+
+    Returns
+    -------
+    (..., 9) float64 array
+        Lengths are in pixels. An empty region gives 0 throughout. One pixel has a radial mean of
+        1, and 0 for the features after it.
+
+    Notes
+    -----
+    A boundary pixel is in the region, and shares a side with a pixel that is not, or with the
+    image's edge. Its radial length is its distance from the region's centre of mass, as a share
+    of the longest::
+
+        area              A, the number of pixels
+        perimeter         P, by Crofton's formula in four directions
+        circularity       1 - 4 pi A / P**2, which is 0 for a disc
+        shape_factor      P**2 / A
+        radial_mean       the mean of the radial lengths
+        radial_deviation  their standard deviation
+        radial_entropy    their entropy in bits, over 100 equal bins
+        center_shift      the distance from the centre to the nearest darkest pixel, over A
+        gradient          the mean drop from a boundary pixel to the one 10 pixels further out
+
+    The gradient reads outside the mask. It stops at the image's edge, and leaves out a drop that
+    ends on NaN or infinity.
+
+    References
+    ----------
+    https://doi.org/10.3390/s20143903, Table 1
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> disc = np.hypot(*np.ogrid[-64:64, -64:64]) < 40
+    >>> found = dict(zip(SHAPE, shape_features(50 + 100 * disc, mask=disc).tolist()))
+    >>> round(found["perimeter"] / (2 * np.pi)), found["gradient"]
+    (40, 100.0)
+    """
+    source = Images(images, mask, "cpu")
+    out = source.allocate(len(SHAPE), zeroed=True)
+    for part, pixels, inside in source.batches():
+        region = pixels != 0 if inside is None else inside
+        cpu.shape_features(pixels, region, source.extrema(pixels, region)[:, 0].copy(), out[part])
+    return source.deliver(out)

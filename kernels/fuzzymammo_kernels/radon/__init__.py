@@ -1,0 +1,5 @@
+"""Parallel projections of an image."""
+
+from ..runtime.lazy import lazy_exports
+
+__getattr__, __dir__ = lazy_exports(__name__, {"cpu": ""})

@@ -1,0 +1,5 @@
+"""The shape of a region."""
+
+from ..runtime.lazy import lazy_exports
+
+__getattr__, __dir__ = lazy_exports(__name__, {"cpu": ""})
