@@ -43,7 +43,8 @@ class Hanman(Method):
         levels = Image.fromarray(grey_levels(image, value_range=value_range))
         return np.asarray(levels.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))
 
-    def _features(self, prepared: Array) -> Array:
+    def all_features(self, prepared: Array) -> Array:
+        """Fe1 to Fe5 of a prepared film, or of a stack of them."""
         return hanman_features(
             prepared,
             window=self.window,
@@ -56,13 +57,13 @@ class Hanman(Method):
         )
 
     def describe(self, prepared: Array) -> Array:
-        return self._features(prepared)[HANMAN.index(self.feature)].flatten()
+        return self.all_features(prepared)[HANMAN.index(self.feature)].flatten()
 
     def estimator(self, seed: int) -> HanmanClassifier:
         return HanmanClassifier(q=self.q, device=self.device)
 
     def maps(self, prepared: Array) -> dict[str, tuple[Array, tuple[float, ...]]]:
-        maps, step = self._features(prepared), self.step or self.window
+        maps, step = self.all_features(prepared), self.step or self.window
         start = (self.window - step) / 2
         stop = start + step * maps.shape[1]
         return {name: (maps[at], (start, stop, stop, start)) for at, name in enumerate(HANMAN)}

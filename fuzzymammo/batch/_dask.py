@@ -1,0 +1,55 @@
+"""Workers of a Dask cluster."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from .._extras import require
+from ._task import Job, Outcome, Task
+from ._workers import Workers
+
+distributed = require("distributed", "cluster")
+
+_CONNECT_SECONDS = 10
+
+
+def _on_one_core(task: Task, jobs: Sequence[Job]) -> list[Outcome]:
+    """Dask has a thread for each core already. The kernels stay on the thread that calls them."""
+    threadpool_limits(1)
+    if opencv := sys.modules.get("cv2"):
+        opencv.setNumThreads(1)
+    return task(jobs)
+
+
+class Cluster(Workers):
+    in_flight = 1024  # Enough for any cluster that one process can write for.
+    death = (distributed.KilledWorker,)
+
+    def __init__(self, scheduler: Any) -> None:
+        try:
+            self._client = distributed.Client(
+                scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise OSError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+        self._executor = self._client.get_executor(pure=False)
+        self._warned = False
+
+    def submit(self, task: Task, jobs: Sequence[Job]) -> Future[list[Outcome]]:
+        return self._executor.submit(_on_one_core, task, jobs)
+
+    def check(self) -> None:
+        if not self._client.nthreads():
+            self._without_workers()
+
+    def _without_workers(self) -> None:
+        if not self._warned:
+            self._warned = True
+            warnings.warn("the Dask scheduler has no workers: waiting for some", stacklevel=1)
+
+    def close(self) -> None:
+        self._client.close()

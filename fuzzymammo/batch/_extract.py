@@ -1,0 +1,217 @@
+"""Extracts a feature table."""
+
+import contextlib
+import dataclasses
+import hashlib
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime import devices
+
+from .._checks import one_of, whole_number
+from .._extras import require
+from ..datasets import Film
+from . import _format, _sets
+from ._lock import MOST_SHARDS, claim
+from ._pool import Pool, cores
+from ._stamps import stamp_of
+from ._task import Job, Outcome, Task, located_lesions
+from ._workers import ThisProcess, Workers, outcomes
+from ._writer import Writer, check_folder
+
+_MOST_WORKERS = 1024
+_WORKERS_ON_A_GPU = 8  # By default. They decode on the CPU, and each has a context on the GPU.
+_FILMS_TO_A_TASK = {"cpu": 4, "cuda": 32}
+
+
+@dataclasses.dataclass(frozen=True)
+class Summary:
+    """What one run, or one shard, did. The numbers count films."""
+
+    extracted: int
+    skipped: int  # Already in the table, and unchanged.
+    failed: dict[str, str]  # Why each of these has no row.
+    removed: int  # No longer among those given.
+    unlocated_lesions: int  # Left out of a table per lesion, as they have no position.
+    seconds: float
+
+
+def _header(
+    features: str | Sequence[str], options: Mapping[str, Any], per: str, patch: int | None
+) -> dict[str, Any]:
+    """What all runs that write to one folder must agree on."""
+    chosen = _sets.choose(features, options)
+    settings: dict[str, Any] = {"features": chosen, "per": one_of("per", per, ("film", "lesion"))}
+    if per == "lesion":
+        settings["patch"] = None if patch is None else whole_number("patch", patch, 2)
+    elif patch is not None:
+        raise ValueError("patch is the size of a lesion's surroundings: it needs per lesion")
+    columns = {name: extractor.columns for name, extractor in _sets.build(chosen, "cpu").items()}
+    return {"format_version": _format.FORMAT_VERSION, "settings": settings, "columns": columns}
+
+
+def _by_id(films: Sequence[Film], per: str) -> dict[str, Film]:
+    """The films that are to have rows."""
+    names = [_format.as_text(str(film.id)) for film in films]
+    if doubled := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"two films have the id {doubled[0]!r}")
+    found = {
+        name: film
+        for name, film in zip(names, films, strict=True)
+        if per == "film" or film.fault or located_lesions(film)
+    }
+    if not found:
+        raise ValueError("no film has a lesion with a position" if films else "there are no films")
+    return found
+
+
+def _shard_of(name: str, shards: int) -> int:
+    """By the id alone, so that shards agree even if films come or go between their starts."""
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8]) % shards
+
+
+def _planned_workers(
+    workers: int | None, scheduler: str | None, slurm: Mapping[str, Any] | None, device: str
+) -> Callable[[int, Path], Workers]:
+    """Checks the choice now. The result starts them, given the tasks and the table's folder."""
+    if sum(choice is not None for choice in (workers, scheduler, slurm)) > 1:
+        raise ValueError("give only one of workers, scheduler and slurm")
+    if scheduler is not None:
+        from ._dask import Cluster
+
+        return lambda tasks, folder: Cluster(scheduler)
+    if slurm is not None:
+        from ._slurm import Slurm, job_options
+
+        options = job_options(slurm, device)
+        return lambda tasks, folder: Slurm(options, folder)
+    devices.choose(device)
+    if workers is None:
+        workers = min(cores(), _WORKERS_ON_A_GPU if device == "cuda" else _MOST_WORKERS)
+    count = whole_number("workers", workers, 0, _MOST_WORKERS)
+    return lambda tasks, folder: Pool(min(count, tasks)) if count else ThisProcess()
+
+
+def _recorded(finished: Iterable[list[Outcome]], writer: Writer) -> Iterator[Outcome]:
+    for some in finished:
+        for outcome in some:
+            writer.add(outcome)
+        writer.commit_if_due()
+        yield from some
+
+
+def extract(
+    films: Iterable[Film],
+    features: str | Sequence[str],
+    out: str | os.PathLike[str],
+    *,
+    options: Mapping[str, Any] | None = None,
+    per: str = "film",
+    patch: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    slurm: Mapping[str, Any] | None = None,
+    shard: tuple[int, int] = (1, 1),
+    device: str = "cpu",
+    progress: Callable[[Iterable[Any], str, int], Iterable[Any]] = lambda steps, *_: steps,
+) -> Summary:
+    """Write a Parquet table of features, or bring one up to date.
+
+    Films that are in the table and unchanged are skipped. A film that cannot be read is recorded
+    with its reason and raises nothing: look at the summary's `failed`.
+
+    Parameters
+    ----------
+    films : iterable of Film
+        The whole dataset, also for one shard. Rows of other films leave the table.
+    features : str or sequence of str
+        Names in `FEATURE_SETS`, as a list or with commas.
+    out : path
+        A new or empty folder, or that of an earlier run with the same settings.
+    options : mapping, optional
+        The sets' options, such as ``{"window": 32, "zernike.order": 12}``.
+    per : "film" or "lesion"
+    patch : int, optional
+        The side of the square around each lesion; by default a quarter of the film's longer side.
+    workers : int, optional
+        Processes on this machine; by default one for each core. With 0, this process works.
+    scheduler : str, optional
+        The address of a running Dask scheduler, whose workers are used instead.
+    slurm : mapping, optional
+        Submits Slurm jobs to work instead, such as ``{"jobs": 4, "cores": 16}``.
+    shard : (I, N)
+        Extract only the I-th of N shares, counted from 0 or from 1. They can run at once.
+    device : "cpu" or "cuda"
+    progress : callable
+        ``progress(steps, stage, total)`` must yield `steps`, and may show how far they are.
+
+    Raises
+    ------
+    ValueError
+        If the folder holds something else, has other settings, or is in use. It is left intact.
+    OSError
+        If the disk fills up, or the cluster is lost. The same call resumes.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from fuzzymammo import datasets
+    >>> films = datasets.phantoms(2, size=64)
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     first = extract(films[:3], "hanman", out, workers=0)
+    ...     second = extract(films, "hanman", out, workers=0)
+    >>> first.extracted, second.extracted, second.skipped
+    (3, 1, 3)
+    """
+    require("pyarrow")
+    started, folder, given = time.monotonic(), Path(out), list(films)
+    if np.shape(shard) != (2,):
+        raise ValueError(f"shard must be (I, N), not {shard!r}")
+    shards = whole_number("the number of shards", shard[1], 1, MOST_SHARDS)
+    share = whole_number("the shard", shard[0], 0, shards) % shards
+    size = _FILMS_TO_A_TASK[one_of("device", device, _FILMS_TO_A_TASK)]
+    start_workers = _planned_workers(workers, scheduler, slurm, device)
+    header = _header(features, options or {}, per, patch)
+    wanted = _by_id(given, per)
+
+    def mine(name: str) -> bool:
+        return _shard_of(name, shards) == share
+
+    check_folder(folder, header)
+    folder.mkdir(parents=True, exist_ok=True)
+    failed = {}
+    with claim(folder, share, shards) as turn, contextlib.ExitStack() as ending:
+        stamps = {name: stamp_of(film) for name, film in wanted.items() if mine(name)}
+        writer = Writer(folder, header, turn, wanted, mine)
+        todo = writer.begin(stamps)
+        jobs = [Job(name, wanted[name], stamp) for name, stamp in stamps.items() if name in todo]
+        if chunks := [jobs[at : at + size] for at in range(0, len(jobs), size)]:
+            running = start_workers(len(chunks), folder)
+            ending.callback(running.close)
+            ending.callback(writer.commit)  # Also after Ctrl-C, or the loss of the cluster.
+            finished = _recorded(
+                outcomes(running, Task(header["settings"], device), chunks), writer
+            )
+            for outcome in progress(finished, "Extracting films", len(jobs)):
+                if outcome.reason:
+                    failed[outcome.id] = outcome.reason
+
+    unlocated = sum(
+        len(film.lesions) - len(located_lesions(film))
+        for film in given
+        if per == "lesion" and mine(_format.as_text(str(film.id)))
+    )
+    return Summary(
+        extracted=len(jobs) - len(failed),
+        skipped=len(stamps) - len(jobs),
+        failed=dict(sorted(failed.items())),
+        removed=writer.removed,
+        unlocated_lesions=unlocated,
+        seconds=time.monotonic() - started,
+    )

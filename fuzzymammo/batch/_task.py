@@ -1,0 +1,141 @@
+"""The task that every kind of worker runs: it reads some films, and returns their rows."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import __version__
+from .._extras import MissingExtraError
+from ..datasets import Film
+from . import _format, _sets
+
+_GPU_BATCH_BYTES = 2**27  # Of prepared images that wait for the GPU.
+_PATCHES_ALONG_FILM = 4
+
+
+class Job(NamedTuple):
+    id: str  # As the table spells it.
+    film: Film
+    stamp: str | None
+
+
+class Outcome(NamedTuple):
+    """A film's rows, or why it has none."""
+
+    id: str
+    labels: Sequence[dict[str, Any]] = ()
+    values: Sequence[Array] = ()
+    reason: str | None = None
+
+
+class _Prepared(NamedTuple):
+    id: str
+    labels: list[dict[str, Any]]
+    images: list[list[Array]]  # For each row, for each feature set.
+
+
+_Extractors: TypeAlias = Sequence[_sets.Extractor]
+
+
+def located_lesions(film: Film) -> list[int]:
+    return [number for number, lesion in enumerate(film.lesions) if lesion.center is not None]
+
+
+def _patch(image: Array, center: tuple[float, float], side: int | None) -> Array:
+    """A square around `center`, moved as far as is needed to lie within the film."""
+    side = side or max(1, min(max(image.shape) // _PATCHES_ALONG_FILM, *image.shape))
+    size = "{} x {}".format(*image.shape)
+    if side > min(image.shape):
+        raise ValueError(f"a patch of {side} pixels is larger than the film, {size}")
+    if not all(0 <= at < length for at, length in zip(center, image.shape, strict=True)):
+        raise ValueError(f"a lesion's centre, {center}, lies outside the film, {size}")
+    top, left = np.clip(np.rint(center).astype(int) - side // 2, 0, np.subtract(image.shape, side))
+    return image[top : top + side, left : left + side]
+
+
+def _views(film: Film, image: Array, settings: Mapping[str, Any]) -> Iterator[tuple[Any, Array]]:
+    """Each row's labels and pixels."""
+    film = dataclasses.replace(film, source=lambda: image)  # A side may come from the pixels.
+    if settings["per"] == "film":
+        yield _format.labels_of(film), image
+        return
+    for number in located_lesions(film):
+        lesion = film.lesions[number]
+        assert lesion.center is not None
+        alone = dataclasses.replace(film, lesions=(lesion,), severity=lesion.severity)
+        labels = {**_format.labels_of(alone), "lesion": number, "kind": lesion.kind}
+        yield labels, _patch(image, lesion.center, settings["patch"])
+
+
+def _prepare(job: Job, settings: Mapping[str, Any], extractors: _Extractors) -> _Prepared:
+    image = job.film.image()
+    bounds, prepared = job.film.range_of(image), _Prepared(job.id, [], [])
+    for labels, pixels in _views(job.film, image, settings):
+        prepared.labels.append({**labels, "stamp": job.stamp})
+        prepared.images.append([extractor.prepare(pixels, bounds) for extractor in extractors])
+    return prepared
+
+
+def _describe_all(extractor: _sets.Extractor, images: Sequence[Array]) -> list[Array]:
+    """The images' rows, from one call for each shape."""
+    alike = defaultdict(list)
+    for at, image in enumerate(images):
+        alike[image.shape, image.dtype].append(at)
+    rows: dict[int, Array] = {}
+    for places in alike.values():
+        stack = np.stack([images[at] for at in places]) if places[1:] else images[places[0]][None]
+        rows |= zip(places, extractor.describe(stack).reshape(len(places), -1), strict=True)
+    return [rows[at] for at in range(len(images))]
+
+
+def _failure(name: str, error: Exception) -> Outcome:
+    if isinstance(error, MissingExtraError):  # No fault of the film's.
+        raise error
+    reason = str(error) if isinstance(error, ValueError) and str(error) else repr(error)
+    return Outcome(name, reason=_format.as_text(reason))
+
+
+def _describe(batch: Sequence[_Prepared], extractors: _Extractors) -> Iterable[Outcome]:
+    rows = [images for film in batch for images in film.images]
+    try:
+        blocks = [
+            _describe_all(extractor, [images[at] for images in rows])
+            for at, extractor in enumerate(extractors)
+        ]
+    except Exception as error:
+        if len(batch) == 1:
+            return [_failure(batch[0].id, error)]
+        return [outcome for film in batch for outcome in _describe([film], extractors)]
+    values = map(np.concatenate, zip(*blocks, strict=True))
+    return [Outcome(film.id, film.labels, [next(values) for _ in film.labels]) for film in batch]
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    """What it raises ends the run. A film's own fault becomes that film's outcome."""
+
+    settings: Mapping[str, Any]
+    device: str
+    version: str = __version__
+
+    def __call__(self, jobs: Sequence[Job]) -> list[Outcome]:
+        if self.version != __version__:
+            raise ValueError(f"a worker has fuzzymammo {__version__}, and this is {self.version}")
+        room = 0 if devices.choose(self.device) is np else _GPU_BATCH_BYTES
+        extractors = list(_sets.build(self.settings["features"], self.device).values())
+        outcomes, batch = [], []
+        for job in jobs:
+            try:
+                batch.append(_prepare(job, self.settings, extractors))
+            except Exception as error:
+                outcomes.append(_failure(job.id, error))
+            if sum(image.nbytes for film in batch for row in film.images for image in row) > room:
+                outcomes += _describe(batch, extractors)
+                batch = []
+        return [*outcomes, *_describe(batch, extractors)]

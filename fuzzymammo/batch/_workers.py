@@ -1,0 +1,76 @@
+"""Keeps workers of any kind supplied, and finds the film that kills one."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from ._task import Job, Outcome, Task
+
+_POLL_SECONDS = 1
+_DIED = "its worker died twice: it may have crashed a decoder, or used up the memory"
+
+
+class Workers(ABC):
+    in_flight: int  # How many tasks to have submitted at a time.
+    death: tuple[type[Exception], ...] = ()  # What a task's future raises if its worker died.
+
+    @abstractmethod
+    def submit(self, task: Task, jobs: Sequence[Job]) -> Future[list[Outcome]]: ...
+
+    def check(self) -> None:  # noqa: B027
+        """Called when nothing has come for a while. Raises if nothing can."""
+
+    def close(self) -> None:  # noqa: B027
+        """Stop at once."""
+
+
+class ThisProcess(Workers):
+    in_flight = 1
+
+    def submit(self, task: Task, jobs: Sequence[Job]) -> Future[list[Outcome]]:
+        future: Future[list[Outcome]] = Future()
+        future.set_result(task(jobs))
+        return future
+
+
+def outcomes(
+    workers: Workers, task: Task, chunks: Iterable[Sequence[Job]]
+) -> Iterator[list[Outcome]]:
+    """What has finished since last time, which once a second may be nothing.
+
+    A death takes other tasks with it. So their films are tried again one at a time, with nothing
+    else running, after an empty task has shown that a worker can start at all.
+    """
+    waiting = iter(chunks)
+    running: dict[Future[list[Outcome]], Sequence[Job]] = {}
+    suspects: deque[Sequence[Job]] = deque()
+    alone = False
+    while True:
+        if not running:
+            alone = bool(suspects)
+            if alone:
+                running[workers.submit(task, suspects[0])] = suspects[0]
+                suspects.popleft()
+        if not (alone or suspects):
+            for jobs in itertools.islice(waiting, workers.in_flight - len(running)):
+                running[workers.submit(task, jobs)] = jobs
+        if not running:
+            return
+        done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+        if not done:
+            workers.check()
+        finished = []
+        for future in done:
+            jobs = running.pop(future)
+            try:
+                finished += future.result()
+            except workers.death as error:
+                if not jobs:
+                    raise OSError(f"the workers die as they start: {error}") from error
+                if alone:
+                    finished.append(Outcome(jobs[0].id, reason=_DIED))
+                else:
+                    suspects += [[]] * (not suspects) + [[job] for job in jobs]
+        yield finished

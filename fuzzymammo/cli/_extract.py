@@ -1,0 +1,125 @@
+"""The command that writes a feature table."""
+
+import contextlib
+import functools
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import fuzzymammo
+
+from ._evaluate import _options
+from ._terminal import progress, say
+
+if TYPE_CHECKING:
+    from ..batch import Summary
+
+_FAILURES_SHOWN = 10
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (numbers := re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)):
+        raise ValueError(f"--shard takes I/N, such as 3/10, not {text!r}")
+    return int(numbers[1]), int(numbers[2])
+
+
+def _slurm_options(texts: list[str]) -> dict[str, str]:
+    """A value may hold commas too, as a list of partitions does."""
+    pairs = [pair for text in texts for pair in re.split(r",(?=\s*[\w-]+=)", text)]
+    if faulty := [pair for pair in pairs if "=" not in pair]:
+        raise ValueError(f"--slurm takes options such as jobs=4,cores=16, not {faulty[0]!r}")
+    return _options(pairs)
+
+
+@contextlib.contextmanager
+def _saving_when_terminated() -> Iterator[None]:
+    """Slurm sends SIGTERM at the time limit. As an exception, it lets the run save its rows."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        say("Stopped. The same command resumes.", error=True)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _report(summary: "Summary", out: Path) -> None:
+    rate = summary.extracted / summary.seconds
+    say(
+        f"{summary.extracted} films extracted in {summary.seconds:.1f} s ({rate:.1f} films/s), "
+        f"{summary.skipped} skipped as finished, {len(summary.failed)} failed"
+    )
+    if summary.removed:
+        say(f"{summary.removed} films are no longer in the data: their rows are in {out}/_removed")
+    if summary.unlocated_lesions:
+        say(f"{summary.unlocated_lesions} lesions have no position, and were left out")
+    for name, reason in list(summary.failed.items())[:_FAILURES_SHOWN]:
+        say(f"failed: {name}: {reason}", error=True)
+    if len(summary.failed) > _FAILURES_SHOWN:
+        say(f"All failures are listed in {out}/_table.json", error=True)
+    say(f"Table: {out}")
+
+
+def extract(
+    data: Annotated[list[Path], Argument(help="The folders of datasets.")],
+    out: Annotated[Path, Option(help="Folder for the Parquet table. A run into it resumes.")],
+    features: Annotated[
+        str, Option(help="With commas: hanman, glcm, pseudo-zernike, zernike.")
+    ] = "hanman",
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="OPTION=VALUE", help="A set's option, such as glcm.levels=64."),
+    ] = None,
+    per: Annotated[str, Option(help="A row for each film, or each lesion.")] = "film",
+    patch: Annotated[
+        int | None,
+        Option(help="Side of the square around a lesion.", show_default="a quarter of the film"),
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="Processes on this machine.", show_default="all cores")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
+    ] = None,
+    slurm: Annotated[
+        list[str] | None,
+        Option(metavar="OPTIONS", help="Submit workers, such as jobs=4,cores=16,partition=short."),
+    ] = None,
+    shard: Annotated[
+        str, Option(metavar="I/N", help="One of N shares, for a job array from 0 or from 1.")
+    ] = "1/1",
+    device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
+) -> None:
+    """Write a table of features. The exit status is 1 if a film failed."""
+    from .. import batch
+
+    choices: dict[str, Any] = {
+        "options": _options(settings or []),
+        "slurm": _slurm_options(slurm) if slurm else None,
+        "shard": _shard(shard),
+    }
+    films = [film for path in data for film in fuzzymammo.datasets.load(path)]
+    with _saving_when_terminated():
+        summary = batch.extract(
+            films,
+            features,
+            out,
+            per=per,
+            patch=patch,
+            workers=workers,
+            scheduler=scheduler,
+            device=device,
+            progress=functools.partial(progress, first_line_after=2),
+            **choices,
+        )
+    if any(film.synthetic for film in films):
+        say("Synthetic data: these features say nothing about real mammograms.")
+    _report(summary, out)
+    if summary.failed:
+        raise Exit(1)

@@ -1,0 +1,207 @@
+"""Runs that meet an earlier run's folder."""
+
+import contextlib
+import dataclasses
+import functools
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fuzzymammo import batch, datasets, features
+from fuzzymammo.batch import _writer
+from fuzzymammo.datasets import Film
+from tests.batch.films import frame, make_dataset, save_film, snapshot
+
+
+@pytest.fixture
+def films(tmp_path):
+    return make_dataset(tmp_path / "data", 10)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr(_writer, "_MOST_PART_FILMS", 3)
+
+
+def extract(films, out, **arguments):
+    return batch.extract(
+        films, "zernike", out, **{"workers": 0, "options": {"order": 2}} | arguments
+    )
+
+
+def assert_describes(out, films):
+    table, films = frame(out), sorted(films, key=lambda film: film.id)
+    assert table["id"].tolist() == [film.id for film in films]
+    assert table["patient"].tolist() == [film.patient for film in films]
+    expected = [features.zernike(film.image(), order=2, magnitudes=True) for film in films]
+    np.testing.assert_array_equal(table.filter(like="zernike"), np.reshape(expected, (-1, 4)))
+
+
+def stop_after(count):
+    def progress(steps, stage, total):
+        for _ in range(count):
+            yield next(steps)
+        raise KeyboardInterrupt
+
+    return progress
+
+
+def test_finished_films_are_skipped(films, out):
+    extract(films, out)
+    parts = {path: state for path, state in snapshot(out).items() if path.suffix == ".parquet"}
+    again = extract(datasets.load(out.parent / "data"), out)
+    assert (again.extracted, again.skipped, len(parts)) == (0, 10, 4)
+    assert parts.items() <= snapshot(out).items()
+
+
+def test_a_film_is_redone_when_its_file_or_its_labels_change(films, out):
+    extract(films, out)
+    before = films[4].source.stat()
+    save_film(films[4].source, seed=99)
+    os.utime(films[4].source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    films[7] = dataclasses.replace(films[7], patient="another")
+    assert extract(films, out).extracted == 2
+    assert_describes(out, films)
+
+
+def test_pixels_from_a_function_are_always_redone_unless_synthetic(out):
+    drawn = datasets.phantoms(1, size=32)
+    films = [*drawn, Film("own", functools.partial(np.ones, (9, 9)))]
+    extract(films, out)
+    assert extract(films, out).extracted == 1
+    resized = [dataclasses.replace(drawn[0], source=datasets.phantoms(1, size=40)[0].source)]
+    assert extract([*resized, drawn[1]], out).extracted == 1
+
+
+def test_a_bad_film_is_recorded_and_tried_again(films, out):
+    extract(films[:8], out)
+    films[2].source.write_bytes(films[2].source.read_bytes()[:100])
+    films[9].source.unlink()
+    summary = extract(films, out)
+    assert "cut or damaged" in summary.failed["f002"]
+    assert "No such file" in summary.failed["f009"]
+    assert batch.read_table(out).failed == summary.failed
+    assert_describes(out, [film for film in films if film.id not in summary.failed])
+
+    for at in (2, 9):
+        save_film(films[at].source, at)
+    assert extract(films, out).extracted == 2
+    assert batch.read_table(out).failed == {}
+    assert_describes(out, films)
+
+
+def test_rows_of_films_that_left_are_set_aside(films, out):
+    extract(films, out)
+    whole = frame(out)
+    assert extract(films[4:], out).removed == 4
+    assert_describes(out, films[4:])
+    pd.testing.assert_frame_equal(frame(out / "_removed"), whole[:4])
+
+
+def test_an_interrupted_run_keeps_its_rows_and_says_what_is_missing(films, out):
+    with pytest.raises(KeyboardInterrupt):
+        extract(films, out, progress=stop_after(0))
+    assert_describes(out, [])
+    with pytest.raises(KeyboardInterrupt):
+        extract(films, out, progress=stop_after(4))
+    assert batch.read_table(out).unfinished == [film.id for film in films[4:]]
+    assert extract(films, out).extracted == 6
+    assert batch.read_table(out).unfinished == []
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_shards_counted_from_0_or_1_share_out_the_films(films, out, first):
+    counts = []
+    for shard in range(first, first + 3):
+        counts.append(extract(films, out, shard=(shard, 3)).extracted)
+        assert len(batch.read_table(out).unfinished) == 10 - sum(counts)
+    assert min(counts) > 0
+    assert_describes(out, films)
+
+
+def test_another_table_or_other_files_are_refused_and_left_intact(films, out):
+    extract(films, out)
+    before = snapshot(out.parent)
+    with pytest.raises(ValueError, match=r"other settings, zernike\.order=2 and not 3"):
+        extract(films, out, options={"order": 3})
+    with pytest.raises(ValueError, match="features=zernike and not glcm,zernike"):
+        batch.extract(films, "zernike,glcm", out)
+    with pytest.raises(ValueError, match="6 of its 10 films"):
+        extract(films[:4], out)
+    with pytest.raises(ValueError, match="holds other files"):
+        extract(films, out.parent / "data")
+    with pytest.raises(ValueError, match="is a file"):
+        extract(films, films[0].source)
+    assert snapshot(out.parent) == before
+
+
+def test_a_second_run_in_the_same_process_is_refused(films, out):
+    def meanwhile(steps, stage, total):
+        with pytest.raises(ValueError, match="in use by another run"):
+            extract(films, out)
+        yield from steps
+
+    assert extract(films, out, progress=meanwhile).extracted == 10
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_leaves_a_run_that_resumes(films, out, monkeypatch):
+    fsync, writes = os.fsync, iter(range(100))
+
+    def fill_up(file):
+        if next(writes) >= 5:
+            Path("/dev/full").write_text("rows")
+        fsync(file)
+
+    with monkeypatch.context() as patched, pytest.raises(OSError, match=r"No space left.*resumes"):  # noqa: PT012
+        patched.setattr(os, "fsync", fill_up)
+        extract(films, out)
+    assert_describes(out, films[:6])
+    assert not (out / "_draft").exists()
+    assert extract(films, out).extracted == 4
+    assert_describes(out, films)
+
+
+RUNS = st.tuples(
+    st.sets(st.integers(0, 9), max_size=3),  # Films that change.
+    st.sets(st.integers(0, 9), max_size=2),  # Films that are left out.
+    st.sampled_from([(1, 1), (0, 2), (1, 2), (2, 3)]),
+    st.integers(0, 12),  # Renames before the run dies.
+)
+
+
+@settings(max_examples=20)
+@given(st.lists(RUNS, max_size=4))
+def test_any_history_of_runs_that_die_ends_in_the_right_table(runs):
+    replace = Path.replace
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patched:
+        films, out = make_dataset(Path(folder, "data"), 10), Path(folder, "out")
+        for seed, (changed, absent, shard, renames) in enumerate(runs):
+            for at in changed:
+                save_film(films[at].source, 100 + seed, shape=(20 + seed, 20))
+            lives = iter(range(renames))
+
+            def rename_or_die(path, target, lives=lives):
+                if next(lives, None) is None:
+                    raise SystemExit
+                replace(path, target)
+                assert batch.is_table(out)
+                assert not list(out.glob("*.parquet")) or frame(out)["id"].is_unique
+
+            patched.setattr(Path, "replace", rename_or_die)
+            with contextlib.suppress(SystemExit, ValueError):
+                extract([f for at, f in enumerate(films) if at not in absent], out, shard=shard)
+        patched.undo()
+        extract(films, out)
+        assert_describes(out, films)

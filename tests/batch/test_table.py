@@ -1,0 +1,159 @@
+"""What a table holds, and how it is read back."""
+
+import dataclasses
+import json
+import shutil
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from fuzzymammo import batch, datasets, features, methods
+from fuzzymammo.datasets import Film, Lesion
+from tests.batch.films import OPTIONS, frame, make_dataset
+
+
+@pytest.fixture
+def films(tmp_path):
+    return make_dataset(tmp_path / "data", 6)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def test_each_named_column_holds_what_the_feature_functions_give(out, rng):
+    image = rng.integers(0, 4096, (70, 50), np.uint16)
+    film = Film("a", lambda: image, bits=12)
+    options = {"levels": "64", "glcm.distance": 2, "order": 3, "zernike.order": 4}
+    batch.extract([film], ",".join(batch.FEATURE_SETS), out, options=options, workers=0)
+    row = frame(out).iloc[0]
+
+    hanman = features.hanman_features(methods.Hanman().prepare(image, (0, 4096)))
+    assert row["hanman_Fe2_3_14"] == hanman[1, 3, 14]
+    glcm = features.glcm_features(image // 64, levels=64, offsets=[(-2, 2)])[0]
+    assert row[[f"glcm_{name}_-2_2" for name in features.HARALICK]].tolist() == glcm.tolist()
+    for kind, order in (("pseudo_zernike", 3), ("zernike", 4)):
+        names = [f"{kind}_{n}_{m}" for n, m in features.moment_indices(order, kind=kind)]
+        expected = abs(getattr(features, kind)((image // 16).astype(np.uint8), order=order))
+        assert [name for name in row.index if name.startswith(kind)] == names
+        np.testing.assert_allclose(row[names].astype(float), expected, rtol=1e-12)
+
+
+def test_the_reader_gives_a_method_its_own_rows_and_the_films_labels(out):
+    films = datasets.phantoms(3, size=64)
+    batch.extract(films[::-1], ["zernike", "hanman"], out, options={"window": 100}, workers=0)
+    table = batch.read_table(out)
+
+    method = methods.Hanman("Fe2", window=100, q=3.0)
+    rows = [method.describe(method.prepare(film.image(), film.value_range)) for film in films]
+    np.testing.assert_array_equal(table.features_for(method), rows)
+    np.testing.assert_array_equal(table.features, frame(out)[table.columns])
+    for found, film in zip(table.films, films, strict=True):
+        lesions = tuple(dataclasses.replace(each, film_shape=None) for each in film.lesions)
+        assert found == dataclasses.replace(film, lesions=lesions)
+    assert any(film.lesions for film in films)
+    assert (table.failed, table.unfinished) == ({}, [])
+    assert table.settings["features"]["zernike"] == {"order": 8}
+    with pytest.raises(ValueError, match="window=100, not 63"):
+        table.features_for(methods.Hanman())
+    with pytest.raises(ValueError, match="holds no pixels"):
+        table.films[0].image()
+
+
+def test_a_part_says_how_it_was_made(films, out):
+    batch.extract(films, "zernike", out, workers=0)
+    (part,) = out.glob("*.parquet")
+    assert json.loads(pq.read_schema(part).metadata[b"fuzzymammo"]) == {
+        "format_version": 1,
+        "settings": {"features": {"zernike": {"order": 8}}, "per": "film"},
+    }
+    with pytest.raises(ValueError, match="holds zernike, and not hanman"):
+        batch.read_table(out).features_for(methods.Hanman())
+
+
+def test_a_table_per_lesion_describes_a_patch_of_one_size_around_each(out, rng):
+    image = rng.integers(0, 256, (80, 60), np.uint8)
+    lesions = (
+        Lesion("CIRC", "benign", (30.0, 40.0), 3.0),
+        Lesion("CALC", "benign"),
+        Lesion("SPIC", "malignant", (78.0, 2.0), 30.0),
+    )
+    films = [
+        Film("a", lambda: image, "p", "malignant", lesions=lesions),
+        Film("normal", lambda: 1 / 0, "p", "normal"),
+        Film("off", lambda: image, lesions=(Lesion(center=(90.0, 5.0)),)),
+    ]
+    summary = batch.extract(films, "glcm", out, per="lesion", workers=0)
+    assert (summary.extracted, summary.unlocated_lesions) == (1, 1)
+    assert "outside the film" in summary.failed["off"]
+    assert frame(out)[["id", "lesion", "kind", "severity"]].to_numpy().tolist() == [
+        ["a", 0, "CIRC", "benign"],
+        ["a", 2, "SPIC", "malignant"],
+    ]
+    expected = features.glcm_features([image[20:40, 30:50], image[60:, :20]])
+    np.testing.assert_array_equal(batch.read_table(out).features, expected.reshape(2, -1))
+
+
+def test_text_stays_text(out):
+    names = ["=1+1", "<b>x</b>", "007", "é\n", "../up", "not utf-8 \udcff"]
+    films = [Film(name, lambda: np.ones((9, 9), np.uint8), patient=name) for name in names]
+    batch.extract(films, "zernike", out, workers=0)
+    expected = sorted([*names[:-1], "not utf-8 \\udcff"])
+    assert frame(out)["id"].tolist() == frame(out)["patient"].tolist() == expected
+
+
+def test_a_newer_format_is_refused(films, out):
+    batch.extract(films, "zernike", out, workers=0)
+    (out / "_table.json").write_text('{"format_version": 2}')
+    with pytest.raises(ValueError, match=r"format version 2.*upgrade fuzzymammo"):
+        batch.read_table(out)
+    with pytest.raises(ValueError, match="format version 2"):
+        batch.extract(films, "zernike", out, workers=0)
+
+
+def test_a_damaged_table_is_refused(films, out):
+    with pytest.raises(ValueError, match="not a table"):
+        batch.read_table(out.parent)
+    batch.extract(films, "hanman", out, options=OPTIONS, workers=0)
+    (part,) = out.glob("*.parquet")
+    copy = shutil.copy(part, out / "part-copy.parquet")
+    with pytest.raises(ValueError, match="'f000' twice"):
+        batch.read_table(out)
+    copy.unlink()
+
+    sound = part.read_bytes()
+    value = batch.read_table(out).features[0, 0].tobytes()
+    for damaged in (sound[:-9], sound.replace(value, bytes(8))):
+        part.write_bytes(damaged)
+        with pytest.raises(ValueError, match=f"{part.name}: is damaged"):
+            batch.read_table(out)
+    part.unlink()
+    assert batch.extract(films, "hanman", out, options=OPTIONS, workers=0).extracted == 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"features": "hanman,haralik"}, "features must be one of hanman, glcm"),
+        ({"features": ""}, "features must be one of"),
+        ({"options": {"order": 3}}, "must be one of hanman.window"),
+        ({"options": {"window": "wide"}}, "window must be a whole number"),
+        ({"options": {"step": 4}}, "over 100,000 columns"),
+        ({"per": "patient"}, "per must be one of"),
+        ({"per": "lesion"}, "no film has a lesion with a position"),
+        ({"patch": 64}, "needs per lesion"),
+        ({"shard": (3, 2)}, "from 0 to 2"),
+        ({"shard": "1/2"}, r"must be \(I, N\)"),
+        ({"workers": -1}, "workers must be"),
+        ({"workers": 2, "scheduler": "tcp://127.0.0.1:1"}, "only one of"),
+        ({"device": "tpu"}, "device must be one of"),
+        ({"films": []}, "there are no films"),
+        ({"films": [Film("a", np.ones)] * 2}, "two films have the id 'a'"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(films, out, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        batch.extract(**{"films": films, "features": "hanman", "out": out, **arguments})
+    assert not out.exists()
