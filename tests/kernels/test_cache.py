@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,10 @@ CALL = """
     cpu.quantize(np.full((1, 1, 1), 99.0), np.array([[0.0, 1.0]]), 16, False, out)
     stats = cpu._quantize.serial.stats
     print(out.item(), "loaded" if stats.cache_hits else "compiled", bool(stats.cache_path))
+"""
+OBEY_MODES = """
+    import ctypes
+    assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522), (ctypes.c_uint32 * 6)()) == 0
 """
 
 
@@ -45,6 +50,27 @@ def test_kernels_run_when_no_folder_is_writable(copy):
     blocked = str(copy / "__pycache__" / "cache")
     places = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], blocked)
     assert run_python(CALL, cwd=copy.parent, **places) == "15 compiled False"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="drops root's capabilities")
+@pytest.mark.parametrize("folder", ["shared", ""], ids=["NUMBA_CACHE_DIR", "beside the package"])
+def test_a_warm_cache_is_read_from_a_read_only_folder(copy, folder):
+    def call(home):
+        places = dict.fromkeys(["XDG_CACHE_HOME", "HOME"], str(home))
+        cache = folder and str(copy.parent / folder)
+        return run_python(OBEY_MODES + CALL, cwd=copy.parent, NUMBA_CACHE_DIR=cache, **places)
+
+    home = copy.parent / "home"
+    assert call(home) == "15 compiled True"
+    folders = [path for path in copy.parent.rglob("*") if path.is_dir()]
+    for path in folders:
+        path.chmod(0o555)
+    try:
+        assert call(home=copy) == "15 loaded False"
+        assert call(home) == "15 loaded True"
+    finally:
+        for path in folders:
+            path.chmod(0o755)
 
 
 def test_kernels_run_when_the_cache_cannot_be_written(copy):
