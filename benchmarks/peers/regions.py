@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 from scipy import stats
-from skimage import measure
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -42,6 +41,8 @@ def histogram_with_scipy(images, masks):
 
 def outline_with_regionprops(masks):
     """Only the first four features: area, perimeter, circularity and shape factor."""
+    from skimage import measure
+
     regions = [measure.regionprops(mask.view(np.uint8))[0] for mask in masks]
     return _outline(*np.array([(region.area, region.perimeter_crofton) for region in regions]).T)
 
