@@ -1,7 +1,9 @@
 """Pseudo-Zernike magnitudes of an image, its quarters and its thirds."""
 
+import functools
 import itertools
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymammo_kernels.runtime.compile import Array
@@ -20,6 +22,27 @@ def _cut(length: int, parts: int) -> list[slice]:
     """At the nearest pixel, so that the two outer thirds are equal."""
     edges = [(length * part + (parts - 1) // 2) // parts for part in range(parts + 1)]
     return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+
+def _around_disc(*block: slice) -> tuple[slice, ...]:
+    """Trimming two opposite ends alike moves neither the disc nor the pixels within it."""
+    side = min(cut.stop - cut.start for cut in block)
+    trims = [(cut.stop - cut.start - side) // 2 for cut in block]
+    return tuple(slice(cut.start + n, cut.stop - n) for cut, n in zip(block, trims, strict=True))
+
+
+@functools.lru_cache(maxsize=64)
+def _boxes_by_shape(height: int, width: int) -> list[tuple[list[int], list[tuple[slice, ...]]]]:
+    """Places in `BLOCKS` and their boxes, grouped so that one call shares its polynomials."""
+    boxes = [
+        _around_disc(*block)
+        for rows, columns in _GRIDS
+        for block in itertools.product(_cut(height, rows), _cut(width, columns))
+    ]
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for place, box in enumerate(boxes):
+        groups.setdefault(tuple(cut.stop - cut.start for cut in box), []).append(place)
+    return [(places, [boxes[place] for place in places]) for places in groups.values()]
 
 
 def block_pseudo_zernike(
@@ -57,14 +80,10 @@ def block_pseudo_zernike(
         raise ValueError(
             f"an image of {source.height} x {source.width} has no thirds: it must be at least 3 x 3"
         )
-    blocks = [
-        (..., *block)
-        for rows, columns in _GRIDS
-        for block in itertools.product(_cut(source.height, rows), _cut(source.width, columns))
-    ]
-    out = source.allocate(len(blocks), len(moment_indices(order)))
+    out = source.allocate(len(BLOCKS), len(moment_indices(order)))
     for part, pixels, inside in source.batches():
-        for index, block in enumerate(blocks):
-            own = None if inside is None else inside[block]
-            out[part, index] = pseudo_zernike(pixels[block], order=order, magnitudes=True, mask=own)
+        pixels = pixels if inside is None else np.where(inside, pixels, 0)
+        for places, boxes in _boxes_by_shape(source.height, source.width):
+            blocks = np.stack([pixels[:, *box] for box in boxes], axis=1)
+            out[part, places] = pseudo_zernike(blocks, order=order, magnitudes=True)
     return source.deliver(out)

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -49,7 +49,8 @@ def as_offsets(offsets: Any) -> Array:
 
 
 def as_names(features: Any) -> tuple[str, ...]:
-    names = (features,) if isinstance(features, str) or features is None else tuple(features)
+    is_one = isinstance(features, str) or not isinstance(features, Iterable)
+    names = (features,) if is_one else tuple(features)
     if not names:
         raise ValueError("features must name at least one feature")
     return names

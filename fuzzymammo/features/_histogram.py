@@ -1,7 +1,9 @@
 """Statistics of the grey-level histogram."""
 
+import functools
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymammo_kernels.first_order import cpu
@@ -12,6 +14,11 @@ from ._cooccurrence import as_names
 from ._grey import GreyImages, ValueRange
 
 HISTOGRAM = cpu.NAMES[:7]
+
+
+@functools.lru_cache(maxsize=64)
+def _places(names: tuple[str, ...]) -> Array:
+    return np.array([cpu.NAMES.index(one_of("features", name, cpu.NAMES)) for name in names])
 
 
 def histogram_features(
@@ -61,7 +68,7 @@ def histogram_features(
     >>> histogram_features([[0, 0, 4, 4]]).round(6).tolist()
     [2.0, 2.0, 0.8, 0.0, 0.5, 1.0, 16.0]
     """
-    chosen = [cpu.NAMES.index(one_of("features", name, cpu.NAMES)) for name in as_names(features)]
+    chosen = _places(as_names(features))
     source = GreyImages(images, levels, value_range, mask, "cpu")
     out = source.allocate(len(cpu.NAMES), zeroed=True)
     for part, pixels, inside in source.batches():

@@ -47,14 +47,14 @@ def _moments(
     indices, places = _layout(order, pseudo)
     xp, side = source.device, min(source.height, source.width)
     scale = xp.asarray((indices[:, 0] + 1) * (4 / np.pi / side**2))
-    out = source.allocate(len(indices), dtype=np.complex128)
+    out = source.allocate(len(indices), dtype=np.float64 if magnitudes else np.complex128)
     kernels = devices.twin(family, xp)
     for part, pixels, inside in source.batches():
         sums = kernels.moments(pixels, inside, order, pseudo, len(indices))
         if source.dtype.kind == "f":
             refuse_non_finite(sums)
-        out[part] = sums[:, xp.asarray(places)].conj() * scale
-    return source.deliver(abs(out) if magnitudes else out)
+        out[part] = (abs(sums) if magnitudes else sums.conj())[:, xp.asarray(places)] * scale
+    return source.deliver(out)
 
 
 def pseudo_zernike(

@@ -60,7 +60,7 @@ class _ImagesToTable(TransformerMixin, BaseEstimator, ABC):
 
     def _batches(self, X: Any) -> list[Array]:
         batches = [X] if hasattr(X, "shape") else [devices.module_of(x).asarray(x)[None] for x in X]
-        if not batches or any(batch.ndim != 3 for batch in batches):
+        if not batches or any(batch.ndim != 3 or not len(batch) for batch in batches):
             raise ValueError("X must be a (samples, H, W) array, or a list of (H, W) images")
         return batches
 

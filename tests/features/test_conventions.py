@@ -72,6 +72,7 @@ def test_an_empty_mask_gives_zeros(function):
         ("ridgelet", "wavelet", None),
         ("ridgelet features", "depth", 1.5),
         ("histogram", "features", "median"),
+        ("histogram", "features", 5),
         ("shape", "mask", np.ones((3, 3))),
     ],
 )

@@ -81,3 +81,5 @@ def test_a_function_gives_each_image_its_own_mask(rng):
     assert areas.tolist() == [len(pixels) for pixels in bright]
     means = column(features.HistogramFeatures(mask=is_bright), list(images), "mean")
     np.testing.assert_allclose(means, [pixels.mean() for pixels in bright])
+    with pytest.raises(ValueError, match="samples, H, W"):
+        features.ShapeFeatures(mask=is_bright).fit(images[:0])

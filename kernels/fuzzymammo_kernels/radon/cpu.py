@@ -87,23 +87,21 @@ def _project(
         index, by_rows = task // 2, task % 2 == 0
         lines = images[index, :, ::1] if by_rows else images[index].T
         count, length = lines.shape
+        angles = np.flatnonzero(upright == by_rows)
         # Cells on each side of the middle line, for the outermost bin and a vector's overrun.
         spare = max(int(0.71 * bins) - length // 2, count // 2) + _LANES + 4
         band = np.zeros((_BAND, length + 2 * _MARGIN))
-        cells = np.zeros((len(slopes), 2, length + 2 * spare))
+        cells = np.zeros((len(angles), 2, length + 2 * spare))
         for top in range(0, count, _BAND):
             rows = min(_BAND, count - top)
             _fill_band(lines[top : top + rows], band)
-            for angle in range(len(slopes)):
-                if upright[angle] == by_rows:
-                    slide = spare + (top - 0.5 * (count - 1)) * slopes[angle]
-                    _add_band(
-                        band, rows, length, slide, slopes[angle], starts, weights, cells[angle]
-                    )
-        for angle in range(len(slopes)):
-            if upright[angle] == by_rows:
-                projection = out[index, angle, :bins]
-                _share_among_bins(cells[angle], spare + 0.5 * length, spans[angle], projection)
+            for own, angle in enumerate(angles):
+                slide = spare + (top - 0.5 * (count - 1)) * slopes[angle]
+                _add_band(band, rows, length, slide, slopes[angle], starts, weights, cells[own])
+        for own, angle in enumerate(angles):
+            _share_among_bins(
+                cells[own], spare + length / 2, spans[angle], out[index, angle, :bins]
+            )
 
 
 def radon(images: Array, out: Array) -> None:
