@@ -32,6 +32,7 @@ def _described(film: Film, ics: Ics, view: str, overlay: Path | None) -> Film:
         lesions=lesions,
         scanner=ics.scanner,
         pixel_spacing=scan.microns / 1000,
+        companions=(ics.path, overlay) if overlay else (ics.path,),
     )
 
 

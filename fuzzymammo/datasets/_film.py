@@ -10,9 +10,10 @@ import numpy as np
 from fuzzymammo_kernels.runtime.compile import Array
 
 from ..io import read_image
+from ..io._dicom import is_dicom, read_header
 
 SEVERITIES = ("normal", "benign", "malignant")
-MIXED = "MASS+CALC"  # The kind of one lesion that is of several.
+MIXED = "MIXED"  # The kind of one lesion that is of several.
 _COMMON_DEPTHS = (8, 10, 12, 14, 16, 32)
 
 
@@ -55,9 +56,9 @@ class Film:
     """A mammogram and what is known of it; None means unknown. Pixels are read on demand.
 
     `source` is a file, or a function that returns the pixels. `pixel_spacing` is in millimetres.
-    `bits` is the depth that the pixels use, where that is stated. `split` is "train" or "test" in
-    a dataset's official split. `companions` are other files that the pixels depend on.
-    `fault` says why a film is unusable: it then has no labels, and `image()` raises it.
+    `bits` is the depth that the pixels use, where that is stated. `split` is "train", "test" or
+    "both" in a dataset's official split. `companions` are other files that pixels or outlines
+    depend on. `fault` says why a film is unusable: it then has no labels, and `image()` raises it.
     """
 
     id: str
@@ -72,7 +73,7 @@ class Film:
     bits: int | None = None
     stated_side: str | None = None
     synthetic: bool = False
-    dataset: str | None = None
+    dataset: str | None = field(default=None, compare=False)
     split: str | None = None
     companions: tuple[Path, ...] = field(default=(), compare=False)
     fault: str | None = None
@@ -85,7 +86,7 @@ class Film:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        """Every file that the pixels depend on. Those of a faulty film may not exist."""
+        """Every file that pixels or outlines depend on. A faulty film's may not exist."""
         return self.companions if callable(self.source) else (Path(self.source), *self.companions)
 
     @property
@@ -102,24 +103,29 @@ class Film:
     def _measured_range(self) -> tuple[float, float]:
         return self.range_of(self.image())
 
+    @functools.cached_property
+    def _depth(self) -> int | None:
+        if self.bits is None and not callable(self.source) and is_dicom(Path(self.source)):
+            return read_header(Path(self.source)).bits
+        return self.bits
+
     def range_of(self, image: Array) -> tuple[float, float]:
         """`value_range`, given this film's `image()`.
 
-        It is (0, 2**bits). A 16-bit file does not say how many bits it uses, so unless `bits`
-        does, that is the least of 8, 10, 12, 14, 16 and 32 that holds the pixels. Floats, and
-        signed pixels below zero, give their own minimum and maximum.
+        It is (0, 2**bits). A 16-bit file does not say how many bits it uses, so unless `bits` or
+        DICOM's BitsStored does, that is the least of 8, 10, 12, 14, 16 and 32 that holds the
+        pixels. Floats, and signed pixels below zero, give their own minimum and maximum.
         """
-        if image.dtype.kind == "u" and self.bits == 8 * image.itemsize:
-            return 0, 2**self.bits
+        depth = self._depth
+        if image.dtype.kind == "u" and depth == 8 * image.itemsize:
+            return 0, 2**depth
         low, high = float(image.min()), float(image.max())
         if not np.isfinite([low, high]).all():
             raise ValueError(f"film {self.id} holds NaN or infinity")
-        if self.bits is not None:
-            if low < 0 or high >= 2**self.bits:
-                raise ValueError(
-                    f"film {self.id} runs from {low:g} to {high:g}: not {self.bits} bits"
-                )
-            return 0, 2**self.bits
+        if depth is not None:
+            if low < 0 or high >= 2**depth:
+                raise ValueError(f"film {self.id} runs from {low:g} to {high:g}: not {depth} bits")
+            return 0, 2**depth
         if image.dtype.kind == "f" or low < 0 or high >= 2 ** _COMMON_DEPTHS[-1]:
             return low, high if high > low else low + max(1.0, abs(low))
         return 0, next(2**bits for bits in _COMMON_DEPTHS if high < 2**bits)

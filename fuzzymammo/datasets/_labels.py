@@ -1,8 +1,9 @@
 """The spellings of labels that tables use."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 
-from ..io.tables import plain
+from ..io.tables import Row, plain
 
 SEVERITY = {
     "normal": ("n", "norm", "normal"),
@@ -12,7 +13,6 @@ SEVERITY = {
 PATHOLOGY = {
     "benign": ("benign", "benignwithoutcallback"),
     "malignant": ("malignant",),
-    "unproven": ("unproven",),
 }
 TISSUE = {
     "F": ("f", "fatty"),
@@ -20,6 +20,7 @@ TISSUE = {
     "D": ("d", "dense", "denseglandular"),
 }
 SIDE = {"left": ("l", "left"), "right": ("r", "right")}
+_BIRADS = {"1": ("1", "a"), "2": ("2", "b"), "3": ("3", "c"), "4": ("4", "d")}
 
 
 def recognise(cell: str, vocabulary: Mapping[str, tuple[str, ...]]) -> str | None:
@@ -34,3 +35,30 @@ def label(
     if cell and found is None:
         raise ValueError(f"{place}: {what} {cell!r} is not one of {', '.join(vocabulary)}")
     return found
+
+
+def whole(cell: str) -> str:
+    """Spreadsheets and pandas write 3 as 3.0 or 3,0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def required_label(row: Row, column: str, vocabulary: Mapping[str, tuple[str, ...]]) -> str:
+    """For a column that its dataset always fills, so that a gap means a damaged table."""
+    if found := label(whole(row.cells[column]), vocabulary, column, row.place):
+        return found
+    raise ValueError(f"{row.place}: the {column} is missing")
+
+
+def birads_density(row: Row) -> str | None:
+    """1 to 4. Datasets write 0 or N where it is unknown."""
+    cell = whole(row.cells["density"])
+    return None if plain(cell) in ("0", "n") else label(cell, _BIRADS, "density", row.place)
+
+
+def agreed(rows: Sequence[Row], read: Callable[[Row], str | None], what: str) -> str | None:
+    """What the rows of one film or lesion say, where they say anything."""
+    stated = {found: row for row in rows if (found := read(row))}
+    if len(stated) > 1:
+        first, second, *_ = (row.place for row in stated.values())
+        raise ValueError(f"{first} and {second} disagree on the {what}")
+    return next(iter(stated), None)

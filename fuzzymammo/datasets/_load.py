@@ -2,30 +2,47 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..io import tables
-from ..io._image import SUFFIXES
-from . import _ddsm, _folder, _mias
+from . import _bcdr, _cbis, _ddsm, _folder, _inbreast, _mias
+from ._files import files_below, is_image
 from ._film import Film
 
-MOST_FILES = 1_000_000
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xls")
 
 
-def _files(folder: Path) -> list[Path]:
-    """Every file below `folder`, through links, without hidden ones or an archiver's litter."""
-    files: list[Path] = []
-    visited = set()
-    for here, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(here)) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        files += (Path(here, name) for name in sorted(names) if not name.startswith("."))
-        if len(files) > MOST_FILES:
-            raise ValueError(f"{folder}: holds over {MOST_FILES:,} files: give a dataset's folder")
-    return files
+def _own_table(given: Path, files: Sequence[Path]) -> Path | None:
+    if given.is_file():
+        return given
+    labels = [file for file in files if file.name.lower() == "labels.csv"]
+    labels = [file for file in labels if file.parent == given] or labels
+    if len(labels) > 1:
+        raise ValueError(f"{labels[0]} and {labels[1]} are separate datasets: give each by itself")
+    return labels[0] if labels else None
+
+
+def _public(given: Path, files: Sequence[Path]) -> list[Film]:
+    """The films of the public dataset that `files` make up, if any."""
+    candidates = files if given.is_dir() else [given]
+    openings = {
+        file: tables.opening(file)
+        for file in candidates
+        if file == given or file.suffix.lower() in _TABLE_SUFFIXES
+    }
+    found = [_ddsm.load(files)] if given.is_dir() else []
+    for dataset in (_cbis, _inbreast, _bcdr):
+        words = dataset.HEADER_WORDS
+        if own := [file for file, text in openings.items() if all(word in text for word in words)]:
+            found.append(dataset.load(own, files))
+    if (images := _mias.find_films(files)) and (own := _mias.find_tables(candidates)):
+        found.append(_mias.load(images, own))
+    found = [films for films in found if films]
+    if len(found) > 1:
+        names = " and ".join(str(films[0].dataset) for films in found)
+        raise ValueError(f"{given}: holds {names}: give each one's folder by itself")
+    return found[0] if found else []
 
 
 def load(path: str | os.PathLike[str]) -> list[Film]:
@@ -34,8 +51,14 @@ def load(path: str | os.PathLike[str]) -> list[Film]:
     Parameters
     ----------
     path
-        The folder of mini-MIAS, a folder of images with ``labels.csv``, or a bare folder of
-        images, with the files at any depth. The path of a table chooses that table.
+        The folder of mini-MIAS, DDSM, CBIS-DDSM, INbreast or BCDR, a folder of images with
+        ``labels.csv``, or a bare folder of images, with the files at any depth. The path of a
+        table chooses that table.
+
+    Warns
+    -----
+    UserWarning
+        If a table lists films that are not there, or some films have a `Film.fault`.
 
     Raises
     ------
@@ -45,32 +68,25 @@ def load(path: str | os.PathLike[str]) -> list[Film]:
     given = Path(os.path.abspath(path))  # noqa: PTH100 - a linked table belongs where its link is
     if not given.exists():
         raise ValueError(f"{path}: no such file or folder")
-    if given.suffix.lower() in SUFFIXES and given.is_file():
+    if given.is_file() and is_image(given):
         raise ValueError(f"{path}: is one film: give its dataset's folder")
     folder = given if given.is_dir() else given.parent
-    files = _files(folder)
-    labels = [file for file in files if file.name.lower() == "labels.csv"]
-    if given != folder:
-        labels = [given]
-    elif len(labels) > 1:
-        labels = [file for file in labels if file.parent == folder] or labels
-    if len(labels) > 1:
-        raise ValueError(f"{labels[0]} and {labels[1]} are separate datasets: give each by itself")
-
-    if labels and (rows := tables.read_table(labels[0], _folder.COLUMNS)) is not None:
-        return _folder.load(labels[0], rows, files)
-    if films := _ddsm.load(files):
+    files = files_below(folder)
+    table = _own_table(given, files)
+    rows = tables.read_table(table, _folder.COLUMNS) if table else None
+    # Under another name, a table with these columns may be INbreast's.
+    is_labels = rows is not None and table is not None and table.name.lower() == "labels.csv"
+    if not is_labels and (films := _public(given, files)):
         if faulty := [film for film in films if film.fault]:
             message = f"{len(faulty)} of {len(films)} films are unusable, such as {faulty[0].fault}"
             warnings.warn(message, stacklevel=2)
         return films
-    images = _mias.find_films(files)
-    if images and (found := _mias.find_tables(files if given == folder else [given])):
-        return _mias.load(images, found)
-    if labels:
+    if table and rows is not None:
+        return _folder.load(table, rows, files)
+    if table:
         raise ValueError(
-            f"{labels[0]}: found no header with the columns file, patient, and severity or density"
+            f"{table}: found no header with the columns file, patient, and severity or density"
         )
     if films := _folder.load_unlabelled(folder, files):
         return films
-    raise ValueError(f"{path}: holds no PGM, PNG, TIFF, BMP or JPEG films")
+    raise ValueError(f"{path}: holds no PGM, PNG, TIFF, BMP, JPEG, DICOM or LJPEG films")

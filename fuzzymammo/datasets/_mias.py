@@ -3,17 +3,18 @@
 import functools
 import math
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..io import tables
 from ..io._image import SUFFIXES, read_image
+from ._files import best_first, warn_left_out
 from ._film import Film, Lesion, worst
 from ._labels import SEVERITY, TISSUE, label
 from ._side import side_of
 
+DATASET = "mini-MIAS"
 _SIDE_PIXELS, _MILLIMETRES = 1024, 0.2
 _NAME = re.compile(r"mdb\d{3}", re.IGNORECASE)
 _ROW = re.compile(r"[\s\"',;|]*(?:\d+[\s\"',;|]+)?(mdb\d{3}[\s\"',;|].*)", re.IGNORECASE)
@@ -55,7 +56,7 @@ def find_films(files: Sequence[Path]) -> dict[str, Path]:
     films: dict[str, Path] = {}
     samples: dict[tuple[Path, str], tuple[Path, Path]] = {}
     for name, found in sorted(copies.items()):
-        films[name], *others = sorted(found, key=lambda file: SUFFIXES.index(file.suffix.lower()))
+        films[name], *others = best_first(found)
         for other in others:
             samples.setdefault((other.parent, other.suffix), (films[name], other))
     # Masks and edited films go by the same names, so one of each set of copies is looked at.
@@ -140,15 +141,7 @@ def load(images: dict[str, Path], candidates: Sequence[Path]) -> list[Film]:
         rival = _read_table(other)
         if any(rival.get(name) != truth.get(name) for name in images):
             raise ValueError(f"{table} and {other} disagree: give the path of the one to use")
-    if not truth.keys() & images.keys():
-        raise ValueError(f"{table}: lists none of the films, such as {next(iter(images))}")
-    for names, fault in (
-        (truth.keys() - images.keys(), "have no image"),
-        (images.keys() - truth.keys(), f"have no row in {table.name}"),
-    ):
-        if names:
-            message = f"left out {len(names)} mini-MIAS films that {fault}, such as {min(names)}"
-            warnings.warn(message, stacklevel=3)
+    warn_left_out(DATASET, table, truth.keys(), images.keys())
     return [
         MiasFilm(
             id=images[name].stem,
@@ -160,7 +153,7 @@ def load(images: dict[str, Path], candidates: Sequence[Path]) -> list[Film]:
             view="MLO",
             scanner="Joyce-Loebl",
             pixel_spacing=_MILLIMETRES,
-            dataset="mini-MIAS",
+            dataset=DATASET,
         )
         for name, (tissue, lesions) in sorted(truth.items())
         if name in images

@@ -1,11 +1,16 @@
 """Outlines as masks and circles. Points are (N, 2) arrays of (row, column)."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from fuzzymammo_kernels.runtime.compile import Array
+
+from ._film import Lesion
+
+_FARTHEST = 100_000  # Pixels.
 
 
 def enclosing_circle(points: Array) -> tuple[tuple[float, float], float]:
@@ -26,3 +31,32 @@ def fill(outlines: Iterable[Array], shape: tuple[int, int]) -> Array:
         if len(points) > 2:
             draw.polygon(corners, fill=1)
     return np.asarray(picture).astype(bool)
+
+
+def lesion_along(
+    kind: str | None,
+    severity: str | None,
+    points: Array,
+    shape: tuple[int, int],
+    outline: Callable[[], Array],
+) -> Lesion:
+    """Its circle encloses the part that is on the film. With none there, it has no position."""
+    inside = np.clip(points, 0, np.subtract(shape, 1))
+    if not (abs(inside - points) < 0.5).all(axis=1).any():
+        return Lesion(kind, severity, film_shape=shape)
+    return Lesion(kind, severity, *enclosing_circle(inside), shape, outline)
+
+
+def drawn_lesion(
+    kind: str | None,
+    severity: str | None,
+    x: Sequence[str],
+    y: Sequence[str],
+    shape: tuple[int, int],
+) -> Lesion:
+    """The lesion inside a polygon, whose coordinates are still text."""
+    points = np.array([y, x], float).T
+    if not (abs(points) < _FARTHEST).all():
+        raise ValueError("an outline lies far outside its film")
+    outline = functools.partial(fill, [points.astype(np.float32)], shape)
+    return lesion_along(kind, severity, points, shape, outline)

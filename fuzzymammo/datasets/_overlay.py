@@ -11,10 +11,11 @@ from fuzzymammo_kernels.runtime.compile import Array
 from ..io._ddsm import read_lines
 from ._film import MIXED, Lesion, worst_proven
 from ._labels import PATHOLOGY, label
-from ._outlines import enclosing_circle, fill
+from ._outlines import fill, lesion_along
 
 _STEPS = np.array([(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)])
 _KINDS = {"MASS": "MASS", "CALCIFICATION": "CALC", "OTHER": "OTHER"}
+_PATHOLOGY = {**PATHOLOGY, "unproven": ("unproven",)}
 _CHAIN = re.compile(r"(-?\d{1,5}) (-?\d{1,5}) ([0-7 ]*)#")
 
 
@@ -50,14 +51,10 @@ def _lesion(path: Path, index: int, abnormality: str, shape: tuple[int, int]) ->
     if not kinds or None in kinds or not pathologies:
         raise ValueError(f"{path}: abnormality {index + 1} lacks a LESION_TYPE or a PATHOLOGY")
     kind = kinds.pop() if len(kinds) == 1 else MIXED
-    found = (label(word, PATHOLOGY, "pathology", str(path)) for word in pathologies)
+    found = (label(word, _PATHOLOGY, "pathology", str(path)) for word in pathologies)
     severity = worst_proven(found)
     points = np.concatenate([np.empty((0, 2), int), *_boundaries(path, abnormality)])
-    inside = np.clip(points, 0, np.subtract(shape, 1))
-    if not (inside == points).all(axis=1).any():
-        return Lesion(kind, severity, film_shape=shape)
-    outline = functools.partial(_mask, path, index, shape)
-    return Lesion(kind, severity, *enclosing_circle(inside), shape, outline)
+    return lesion_along(kind, severity, points, shape, functools.partial(_mask, path, index, shape))
 
 
 def read_overlay(path: Path, shape: tuple[int, int]) -> tuple[Lesion, ...]:

@@ -13,6 +13,7 @@ from fuzzymammo_kernels.ljpeg.cpu import translate
 from fuzzymammo_kernels.runtime.compile import Array
 
 from . import _ljpeg
+from ._limits import MOST_PIXELS
 
 # Such as B-3030-1.ics and B_3030_1.LEFT_CC.LJPEG.
 NAME = re.compile(
@@ -90,7 +91,7 @@ class Ics:
 
     def scan(self, view: str) -> Scan:
         line = _VIEW.fullmatch(self._after(view))
-        if not line or not 0 < int(line[1]) * int(line[2]) <= _ljpeg.MOST_PIXELS:
+        if not line or not 0 < int(line[1]) * int(line[2]) <= MOST_PIXELS:
             raise ValueError(f"{self.path}: the line for {view} is missing or damaged")
         shape = int(line[1]), int(line[2])
         return Scan(shape, int(line[3]), float(line[4]), line[5] == "OVERLAY")

@@ -1,6 +1,8 @@
-"""Ordinary image files, through Pillow, with its silent conversions undone or refused."""
+"""Any film. Ordinary files go through Pillow, with its silent conversions undone or refused."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,53 +12,74 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from fuzzymammo_kernels.runtime.compile import Array
 
 from ._ddsm import read_calibrated
+from ._dicom import is_dicom, read_dicom, read_header
+from ._limits import Unsuitable
 
 # Lossless ones first.
-SUFFIXES = (".pgm", ".png", ".tif", ".tiff", ".bmp", ".ljpeg", ".jpg", ".jpeg")
+SUFFIXES = (".dcm", ".dicom", ".pgm", ".png", ".tif", ".tiff", ".bmp", ".ljpeg", ".jpg", ".jpeg")
 
 _FORMATS = ("PNG", "PPM", "TIFF", "JPEG", "BMP")
-_BITS_PER_SAMPLE, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339  # TIFF tags.
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _ORIENTATION, _SAMPLE_FORMAT = 258, 262, 274, 339  # TIFF tags.
 _WHITE_IS_ZERO, _SIGNED = 0, 2
 
 
 def read_image(path: str | os.PathLike[str]) -> Array:
-    """Read a PGM, PNG, TIFF, BMP or JPEG film, recognised by content.
+    """Read a PGM, PNG, TIFF, BMP, JPEG or DICOM film, recognised by content, or DDSM's .LJPEG.
 
     Returns
     -------
     (H, W) array
         The stored values at their full depth, dense tissue bright, turned as the file's
         orientation tag says. A grey picture saved with colour channels is read as grey.
+        A DDSM film is calibrated: optical density from 4 to 0 becomes 0 to 65,535.
 
     Raises
     ------
     ValueError
         If the file is missing, cut, damaged, in colour, holds several pages, or has more pixels
-        than Pillow allows (about 179 million).
+        than allowed: 200 million in DICOM and LJPEG, and Pillow's 179 million in the rest.
     """
-    if Path(path).suffix.lower() == ".ljpeg":  # Nothing inside tells it from a standard JPEG.
-        return read_calibrated(Path(path))
+    file = Path(path)
+    if is_dicom(file):
+        return read_dicom(file)
+    if file.suffix.lower() == ".ljpeg":  # Nothing inside tells it from a standard lossless JPEG.
+        return read_calibrated(file)
+    with _opened(path) as stream:
+        Image.open(stream, formats=_FORMATS).verify()  # Decoding skips PNG's checksums.
+        with Image.open(stream, formats=_FORMATS) as picture:
+            return _pixels(picture, stream)
+
+
+def read_shape(path: Path) -> tuple[int, int]:
+    """The shape of `read_image` for a DICOM or an ordinary file, from its header alone."""
+    if is_dicom(path):
+        return read_header(path).shape
+    with _opened(path) as stream, Image.open(stream, formats=_FORMATS) as picture:
+        # Pillow turns a TIFF's size itself, and would decode a PNG to look for its tag.
+        is_turned = picture.format == "JPEG" and picture.getexif().get(_ORIENTATION, 1) > 4
+        return picture.size if is_turned else (picture.height, picture.width)
+
+
+@contextlib.contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """The file. Whatever Pillow raises on it becomes a ValueError."""
     try:
         with Path(path).open("rb") as file:
-            Image.open(file, formats=_FORMATS).verify()  # Decoding skips PNG's checksums.
-            with Image.open(file, formats=_FORMATS) as picture:
-                return _pixels(picture, file)
+            yield file
     except UnidentifiedImageError:
-        raise ValueError(f"{path}: not a readable PGM, PNG, TIFF, BMP or JPEG image") from None
-    except (_Unsuitable, Image.DecompressionBombError) as error:
+        raise ValueError(
+            f"{path}: not a readable PGM, PNG, TIFF, BMP, JPEG or DICOM image"
+        ) from None
+    except (Unsuitable, Image.DecompressionBombError) as error:
         raise ValueError(f"{path}: {error}") from None
     except (OSError, SyntaxError, EOFError, IndexError, TypeError, ValueError) as error:
         reason = getattr(error, "strerror", None) or f"the file is cut or damaged ({error})"
         raise ValueError(f"{path}: {reason}") from error
 
 
-class _Unsuitable(Exception):
-    """The file is sound, but not one grey film."""
-
-
 def _pixels(picture: Any, file: BinaryIO) -> Array:
     if getattr(picture, "n_frames", 1) > 1:
-        raise _Unsuitable(f"it holds {picture.n_frames} images: save each film as its own file")
+        raise Unsuitable(f"it holds {picture.n_frames} images: save each film as its own file")
     if picture.format == "PPM" and picture.mode in ("L", "I"):
         return _pgm_pixels(picture, file)
     tags = getattr(picture, "tag_v2", {})
@@ -100,13 +123,13 @@ def _refuse_deep_channels(picture: Any, tags: Any) -> None:
     settings = picture.tile[0].args
     deep_ppm = picture.format == "PPM" and isinstance(settings, tuple) and settings[1] > 255
     if deep_ppm or ";16" in str(settings) or max(tags.get(_BITS_PER_SAMPLE, (0,))) > 8:
-        raise _Unsuitable("it has 16-bit colour or alpha channels: save it as plain greyscale")
+        raise Unsuitable("it has 16-bit colour or alpha channels: save it as plain greyscale")
 
 
 def _grey_channel(picture: Any) -> Array:
     red, green, blue, alpha = (np.array(band) for band in picture.convert("RGBA").split())
     if (red != green).any() or (red != blue).any():
-        raise _Unsuitable("it is a colour image: films must be greyscale")
+        raise Unsuitable("it is a colour image: films must be greyscale")
     if (alpha != 255).any():
-        raise _Unsuitable("it has transparent pixels: save it as plain greyscale")
+        raise Unsuitable("it has transparent pixels: save it as plain greyscale")
     return red

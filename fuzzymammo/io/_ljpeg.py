@@ -9,7 +9,8 @@ import numpy as np
 from fuzzymammo_kernels.ljpeg import cpu
 from fuzzymammo_kernels.runtime.compile import Array
 
-MOST_PIXELS = 200_000_000
+from ._limits import check_size
+
 _MOST_BYTES = 2**30
 _HEADER_WITHIN = 2**18  # Bytes.
 _FRAME, _HUFFMAN, _SCAN, _RESTARTS = 0xC3, 0xC4, 0xDA, 0xDD
@@ -56,11 +57,7 @@ def _header(data: bytes) -> _Header:
         raise ValueError("not a lossless JPEG of one grey component")
     precision, height, width = struct.unpack_from(">BHH", frame)
     table, predictor, shift = segment[2] >> 4, segment[3], segment[5]
-    if height * width > MOST_PIXELS:
-        raise ValueError(
-            f"its header claims {height:,} x {width:,} pixels, "
-            f"over the limit of {MOST_PIXELS // 10**6} megapixels"
-        )
+    check_size(height, width)
     if shift:
         raise ValueError("it has a point transform, which DDSM's films do not")
     if not (height and width and 2 <= precision <= 16 and 1 <= predictor <= 7 and table in codes):

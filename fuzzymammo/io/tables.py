@@ -1,5 +1,6 @@
 """Text tables as people save them, and CSV that spreadsheets cannot mistake for formulas."""
 
+import contextlib
 import csv
 import io
 import re
@@ -7,9 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .._extras import require
+
 MOST_BYTES = 64 * 2**20
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 200  # Rows.
+_OPENING_BYTES = 2**14
 _BLANKS = {"", "-", "#n/a", "n/a", "na", "nan", "none", "null"}
 
 
@@ -18,9 +22,30 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
+def _sheet_as_text(path: Path) -> str:
+    """The first sheet of an Excel 97 workbook."""
+    xlrd, text = require("xlrd"), io.StringIO()
+    try:
+        sheet = xlrd.open_workbook(path, logfile=io.StringIO(), use_mmap=False).sheet_by_index(0)
+        csv.writer(text).writerows(map(sheet.row_values, range(sheet.nrows)))
+    except Exception:  # xlrd raises many kinds.
+        raise ValueError(f"{path}: not a readable XLS workbook: save it as 'CSV UTF-8'") from None
+    return text.getvalue()
+
+
+def opening(path: Path) -> str:
+    """The `plain` words of a file's start, which tell what kind of table it is, if any."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        start = file.read(MOST_BYTES if path.suffix.lower() == ".xls" else _OPENING_BYTES)
+        return plain(start.decode("latin-1"))
+    return ""
+
+
 def read_text(path: Path) -> str:
     if path.stat().st_size > MOST_BYTES:
         raise ValueError(f"{path}: a table may hold {MOST_BYTES // 2**20} MiB at most")
+    if path.suffix.lower() == ".xls":
+        return _sheet_as_text(path)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -30,7 +30,8 @@ def test_a_case_at_any_depth(tmp_path):
     film = pickle.loads(pickle.dumps(films[3]))
     assert (film.side, film.view, film.scanner, film.density) == ("right", "MLO", "LUMISYS", "3")
     assert film.pixel_spacing == 0.05
-    assert film.files == (case / "B_3030_1.RIGHT_MLO.LJPEG", case / "B-3030-1.ics")
+    names = "B_3030_1.RIGHT_MLO.LJPEG", "B-3030-1.ics", "B_3030_1.RIGHT_MLO.OVERLAY"
+    assert film.files == tuple(case / name for name in names)
     (lesion,) = film.lesions
     assert (lesion.kind, lesion.center, lesion.radius) == ("MASS", (8, 14), 5)
     expected = np.zeros(SHAPE, bool)
@@ -102,7 +103,7 @@ def test_the_faults_that_real_overlays_have(tmp_path):
     text = ddsm.overlay(("MASS", "BENIGN", ddsm.box(35, -3, 20, 8))).replace("LINES 1", "LINES 5")
     text = text.replace("ASSESSMENT", "LESION_TYPE CALCIFICATION TYPE N/A\nASSESSMENT")
     (lesion,) = lesions_of(tmp_path, f"{text}CORE\n{ddsm.box(1, 1, 3, 3)}\n")
-    assert (lesion.kind, lesion.center) == ("MASS+CALC", (37, 2))
+    assert (lesion.kind, lesion.center) == ("MIXED", (37, 2))
     assert lesion.mask()[35:, :5].all()
     assert lesion.mask().sum() == 25
 

@@ -1,0 +1,121 @@
+"""CBIS-DDSM, as DICOM or JPEG: tables of lesions, and a folder for each film and each lesion."""
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..io import tables
+from ..io._dicom import is_dicom, read_header
+from ._files import best_first, is_image, read_rows, warn_left_out
+from ._film import Film, worst_proven
+from ._labels import PATHOLOGY, agreed, birads_density, required_label
+from ._masks import MaskedLesion
+
+DATASET = "CBIS-DDSM"
+HEADER_WORDS = ("pathology", "roimaskfilepath")
+_COLUMNS = {
+    "film": ("imagefilepath",),
+    "crop": ("croppedimagefilepath",),
+    "mask": ("roimaskfilepath",),
+    "density": ("breastdensity",),
+    "pathology": ("pathology",),
+}
+_INFO_COLUMNS = {"image": ("imagepath",), "patient": ("patientid",)}
+# Such as Mass-Training_P_00001_LEFT_CC for a film, and the same with _1 for its first lesion.
+_NAME = re.compile(
+    r"(?:(MASS|CALC)-(TRAINING|TEST)_)?(P_\d+_(?:LEFT|RIGHT)_(?:CC|MLO))(?:_(\d{1,3}))?(?:\.\w+)?"
+)
+
+
+class _Key(NamedTuple):
+    film: str
+    kind: str = ""  # Some PatientIDs leave it out.
+    lesion: int | None = None
+
+
+def _key(name: str) -> _Key | None:
+    if not (match := _NAME.fullmatch(name.upper())):
+        return None
+    return _Key(match[3], match[1] or "", int(match[4])) if match[4] else _Key(match[3])
+
+
+def _parts(cell: str) -> list[str]:
+    return re.split(r"[/\\]", cell.upper())
+
+
+def _read_row(row: tables.Row) -> tuple[_Key, str]:
+    """Its lesion, and its side of the official split."""
+    name = _parts(row.cells["mask"])[0]
+    match, key = _NAME.fullmatch(name), _key(name)
+    if not (match and key and key.kind):
+        raise ValueError(f"{row.place}: expected a ROI mask file path as in CBIS-DDSM's tables")
+    return key, "test" if match[2] == "TEST" else "train"
+
+
+def _pictures(rows: Sequence[tables.Row], files: Sequence[Path]) -> dict[_Key, list[Path]]:
+    """File names in the tables are not those of downloads, so only folders are matched."""
+    series: dict[str, _Key | None] = {}
+    for row in rows:
+        for parts in (_parts(row.cells[column]) for column in ("film", "crop", "mask")):
+            series["".join(parts[-2:-1])] = _key(parts[0])
+    for info in (file for file in files if file.name.lower() == "dicom_info.csv"):
+        for row in read_rows(info, _INFO_COLUMNS):
+            folder, key = "".join(_parts(row.cells["image"])[-2:-1]), _key(row.cells["patient"])
+            series[folder] = key if key and key.kind else series.get(folder) or key
+    found = defaultdict(list)
+    for file in best_first(filter(is_image, files)):
+        key = next(filter(None, map(_key, reversed(file.parts))), None)
+        key = key or series.get(file.parent.name.upper())
+        if key is None and is_dicom(file):
+            with contextlib.suppress(ValueError):  # Its film is then reported as having no image.
+                key = _key(read_header(file).patient)
+        if key:
+            found[key].append(file)
+    return found
+
+
+def _film(name: str, rows: Sequence[tables.Row], pictures: dict[_Key, list[Path]]) -> Film:
+    source, rows_of = pictures[_Key(name)][0], defaultdict(list)
+    for row in rows:
+        rows_of[_read_row(row)[0]].append(row)
+    lesions = [
+        MaskedLesion(
+            key.kind,
+            agreed(copies, lambda row: required_label(row, "pathology", PATHOLOGY), "pathology"),
+            film=source,
+            pictures=tuple(pictures.get(key) or pictures.get(key._replace(kind=""), ())),
+        )
+        for key, copies in sorted(rows_of.items())
+    ]
+    patient, side, view = name.rsplit("_", 2)
+    splits = {_read_row(row)[1] for row in rows}
+    return Film(
+        id=name,
+        source=source,
+        patient=patient,
+        severity=worst_proven(lesion.severity for lesion in lesions),
+        density=agreed(rows, birads_density, "density"),
+        lesions=tuple(lesions),
+        view=view,
+        stated_side=side.lower(),
+        dataset=DATASET,
+        split=splits.pop() if len(splits) == 1 else "both",
+        companions=tuple(picture for lesion in lesions for picture in lesion.pictures),
+    )
+
+
+def load(found: Sequence[Path], files: Sequence[Path]) -> list[Film]:
+    """A film with both masses and calcifications is in two tables, and becomes one `Film`."""
+    rows, rows_of = (
+        [row for table in found for row in read_rows(table, _COLUMNS)],
+        defaultdict(list),
+    )
+    for row in rows:
+        rows_of[_read_row(row)[0].film].append(row)
+    pictures = _pictures(rows, files)
+    present = {key.film for key in pictures if key.lesion is None}
+    warn_left_out(DATASET, found[0], rows_of.keys(), present)
+    return [_film(name, rows_of[name], pictures) for name in sorted(rows_of.keys() & present)]

@@ -1,0 +1,57 @@
+"""A lesion whose outline is a picture."""
+
+import functools
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from ..io._image import read_image, read_shape
+from ._film import Lesion
+from ._outlines import enclosing_circle
+
+_ON_DEMAND: dict[str, Any] = {"init": False, "compare": False, "repr": False}
+
+
+def _is_mask(image: Array) -> bool:
+    """A crop has tissue's greys. A mask has black and white, give or take JPEG's ringing."""
+    sample, peak = image[::3, ::3], float(image.max())
+    dark, bright = (sample <= 0.1 * peak).mean(), (sample >= 0.9 * peak).mean()
+    return bool(peak > 0 and dark > 0.1 and dark + bright > 0.99)
+
+
+@dataclass(frozen=True)
+class MaskedLesion(Lesion):
+    """Its position comes from its mask, which is read when that is first asked for."""
+
+    film: Path = field(default=Path(), compare=False, repr=False)
+    pictures: tuple[Path, ...] = field(default=(), compare=False, repr=False)  # Mask and crop.
+
+    def _read(self) -> Array | None:
+        for picture in sorted(self.pictures, key=read_shape, reverse=True):
+            if _is_mask(image := read_image(picture)):
+                mask = Image.fromarray((image > image.max() // 2).view(np.uint8))
+                size = read_shape(self.film)[::-1]
+                return np.asarray(mask.resize(size, Image.Resampling.NEAREST)).astype(bool)
+        return None
+
+    def mask(self) -> Array:
+        if (mask := self._read()) is None:
+            raise ValueError(f"{self.film}: found no mask of this lesion")
+        return mask
+
+    @functools.cached_property
+    def _circle(self) -> tuple[tuple[float, float] | None, float | None]:
+        if (mask := self._read()) is None or not len(rows := np.flatnonzero(mask.any(axis=1))):
+            return None, None
+        ends = mask[rows].argmax(axis=1), mask.shape[1] - 1 - mask[rows, ::-1].argmax(axis=1)
+        return enclosing_circle(np.column_stack([np.tile(rows, 2), np.concatenate(ends)]))
+
+    # Fields that are properties, and that printing and comparing leave alone.
+    center: Any = field(default=property(lambda self: self._circle[0]), **_ON_DEMAND)
+    radius: Any = field(default=property(lambda self: self._circle[1]), **_ON_DEMAND)
+    film_shape: Any = field(default=property(lambda self: read_shape(self.film)), **_ON_DEMAND)
