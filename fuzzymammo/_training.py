@@ -1,0 +1,37 @@
+"""A labelled table made ready for learning: checked, and standardised at any magnitude."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+_ROUNDING = 1e-14  # A column that varies by less, relative to its size, is constant.
+_FARTHEST = 1e6  # Deviations. No training row lies beyond the root of the number of rows.
+
+
+def training_table(estimator: Any, X: Any, y: Any) -> tuple[Array, Array, Array]:
+    """X in float64, the classes, and each row's position among them."""
+    X, y = validate_data(estimator, X, y, dtype=np.float64)
+    check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y holds one class, {classes[0]}, and learning needs at least two")
+    return X, classes, labels
+
+
+def mean_and_deviation(X: Array) -> tuple[Array, Array]:
+    """Of each column. The deviation of a constant column is exactly 0."""
+    size = np.abs(X).max(axis=0).clip(np.finfo(float).tiny)
+    shrunk = X / size  # So that squares neither overflow nor vanish.
+    varies = np.ptp(shrunk, axis=0) > _ROUNDING
+    return shrunk.mean(axis=0) * size, shrunk.std(axis=0) * size * varies
+
+
+def standard_scores(X: Array, mean: Array, deviation: Array) -> Array:
+    """Always finite, and 0 in a column whose deviation is 0."""
+    with np.errstate(over="ignore"):
+        scores = np.divide(X - mean, deviation, out=np.zeros(X.shape), where=deviation > 0)
+    return scores.clip(-_FARTHEST, _FARTHEST, out=scores)

@@ -1,0 +1,78 @@
+"""The cost of a subset of features: a small network's error on rows that it did not train on."""
+
+from typing import Any
+
+import numpy as np
+
+from fuzzymammo_kernels.network import cpu as network
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._training import mean_and_deviation, standard_scores
+
+_ONE_IN = 3
+_MOST_TRAINING, _MOST_HELD = 1000, 500  # Rows, since thousands of networks are trained.
+_FIRST_WEIGHTS = 0.3  # Any smaller, and features that matter only together go unnoticed.
+
+
+def _group_numbers(groups: Any, count: int) -> Array:
+    if groups is None:
+        return np.arange(count)
+    names = np.asarray(groups)
+    if names.shape != (count,):
+        raise ValueError(f"groups must hold one value for each of {count} rows, not {names.shape}")
+    try:
+        is_missing = any(name is None or name != name for name in names.tolist())
+        numbers = np.unique(names, return_inverse=True)[1]
+    except TypeError:
+        is_missing = True
+    if is_missing:
+        raise ValueError("groups must be all numbers or all text, with none missing")
+    if numbers.max() == 0:
+        raise ValueError("groups holds one group, and a hold-out needs at least two")
+    return numbers
+
+
+def split(labels: Array, groups: Any, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Rows to train on, and rows to hold out: a third of each class, in whole groups.
+
+    scikit-learn's stratified splitters refuse tiny classes, or ignore groups.
+    """
+    numbers = _group_numbers(groups, len(labels))
+    rarity = np.bincount(labels).argsort(kind="stable").argsort()
+    rarest = np.full(numbers.max() + 1, len(rarity))  # A group counts for its rarest class.
+    np.minimum.at(rarest, numbers, rarity[labels])
+    places = np.lexsort((rng.random(len(rarest)), rarest)).argsort()
+    is_held = places[numbers] % _ONE_IN == 1
+
+    def thinned(rows: Array, most: int) -> Array:
+        """Evenly through the classes, so that each keeps its share."""
+        rows = rows[np.lexsort((rng.random(len(rows)), rarity[labels[rows]]))]
+        return np.sort(rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)])
+
+    return (
+        thinned(np.flatnonzero(~is_held), _MOST_TRAINING),
+        thinned(np.flatnonzero(is_held), _MOST_HELD),
+    )
+
+
+class HoldoutCost:
+    """A feature always starts from the same weights, so that only the subset moves the cost."""
+
+    def __init__(
+        self, X: Array, labels: Array, training: Array, held: Array, rng: np.random.Generator
+    ) -> None:
+        truth, scaling = np.eye(labels.max() + 1)[labels], mean_and_deviation(X[training])
+        # With unit variance, guessing costs about 1 however the classes are balanced.
+        targets = (truth - truth[training].mean(axis=0)) / np.sqrt(truth.var(axis=0).sum())
+        self._sides = [
+            part
+            for rows in (training, held)
+            for part in (standard_scores(X[rows], *scaling).T.copy(), targets[rows])
+        ]
+        self._shared = X.shape[1] + np.arange(1 + truth.shape[1])  # Biases, and the outputs.
+        self._weights = rng.normal(0, _FIRST_WEIGHTS, (self._shared[-1] + 1, network.HIDDEN))
+
+    def __call__(self, chosen: Array) -> float:
+        training, targets, held, held_targets = self._sides
+        weights = self._weights[np.concatenate([chosen, self._shared])]
+        return network.holdout_error(training, targets, held, held_targets, chosen, weights)
