@@ -1,0 +1,228 @@
+"""The adaptive neuro-fuzzy inference system, as a classifier."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
+
+from fuzzymammo_kernels.anfis import cpu as kernels
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import optimize
+from .._checks import one_of, real_number, whole_number
+from .._seeds import Seed, generator
+from .._training import mean_and_deviation, standard_scores, training_table
+from . import _sugeno
+from ._tables import names_of, one_score_if_binary
+
+_ALPHAS = np.logspace(-2, 3, 11)
+_MOST_LEFT_OUT = 2000
+_MOST_EQUATIONS = 10_000
+_ROWS_AT_ONCE = 4096
+
+
+def _sharpness(outputs: Array, truth: Array) -> float:
+    """The factor under which a softmax of `outputs` best foretells the one-hot `truth`."""
+    count, classes = truth.shape
+    softened = (truth * count + 1) / (count + classes)  # Or separable classes would want infinity.
+
+    def log_loss(factor: float) -> float:
+        return -np.vdot(softened, log_softmax(factor * outputs, axis=1))
+
+    return float(minimize_scalar(log_loss, bounds=(0.1, 50), options={"xatol": 1e-3}).x)
+
+
+class ANFISClassifier(ClassifierMixin, BaseEstimator):
+    """A few fuzzy rules, each with a linear output for every class.
+
+    Inputs are standardised inside, and constant ones are ignored. Rules are seeded by k-means,
+    so their number does not grow with the number of inputs.
+
+    Parameters
+    ----------
+    n_rules : int
+        From 1 to 256. A table with fewer distinct rows gets a rule for each.
+    optimizer : {"hybrid", "sfla", "ga", "pso", "aco"}
+        What tunes the memberships: Jang's hybrid rule, or a method of `optimize.minimize`.
+        The rules' outputs are always fitted by least squares.
+    max_iter : int
+        The most epochs, or rounds of the population. 0 keeps the seeded memberships.
+    tol : float
+        The hybrid rule stops when ten epochs lower the loss by less than this share each, and a
+        population when its better half agrees to this share. 0 runs exactly `max_iter` rounds.
+    random_state : int, Generator, RandomState or None
+        NumPy's global generator is never used.
+    alpha : float or None
+        The ridge penalty on the rules' outputs, from 1e-6 to 1e6. None picks it by leave-one-out
+        error on the training rows.
+
+    Attributes
+    ----------
+    classes_ : (classes,) array
+    mean_, scale_ : (features,) array
+        The standardisation. The inputs are the features whose `scale_` is not 0.
+    premises_ : (3, rules, inputs) array
+        Each bell's centre, log width and log slope, in standard units.
+    consequents_ : (rules, classes, inputs + 1) array
+        Each rule's weights in standard units, and then its constant.
+    alpha_ : float
+    sharpness_ : float
+        Probabilities are the softmax of the outputs times this.
+    n_iter_ : int
+    loss_curve_ : (n_iter_ + 1,) array
+        The penalised squared error per row, at the seed and after each round.
+
+    Notes
+    -----
+    For rule r, input j and class k::
+
+        mu_rj = 1 / (1 + |(x_j - centre_rj) / width_rj| ** (2 slope_rj))
+        w_r   = prod_j mu_rj
+        out_k = sum_r w_r (p_rk . x + q_rk) / sum_r w_r
+
+    The outputs are fitted to 1 for a row's class and 0 for the others.
+
+    References
+    ----------
+    https://doi.org/10.1007/s42452-020-3103-7
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = ANFISClassifier(n_rules=3, random_state=0).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9, model.predict_proba(X).shape
+    (True, (150, 3))
+    """
+
+    def __init__(
+        self,
+        n_rules: int = 8,
+        optimizer: str = "hybrid",
+        max_iter: int = 100,
+        tol: float = 1e-5,
+        random_state: Seed = None,
+        alpha: float | None = None,
+    ) -> None:
+        self.n_rules = n_rules
+        self.optimizer = optimizer
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.alpha = alpha
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Seed the rules, choose the penalty, and train."""
+        n_rules = whole_number("n_rules", self.n_rules, 1, 256)
+        one_of("optimizer", self.optimizer, ("hybrid", *optimize.METHODS))
+        limits = whole_number("max_iter", self.max_iter, 0), real_number("tol", self.tol, 0, 1)
+        alphas = _ALPHAS
+        if self.alpha is not None:
+            alphas = np.array([real_number("alpha", self.alpha, 1e-6, 1e6)])
+        rng = generator(self.random_state)
+        X, self.classes_, labels = training_table(self, X, y)
+        self.mean_, self.scale_ = mean_and_deviation(X)
+        table, truth = self._inputs(X), np.eye(len(self.classes_))[labels]
+        if min(len(table), n_rules * (table.shape[1] + 1)) > _MOST_EQUATIONS:
+            raise ValueError(
+                f"{n_rules} rules of {table.shape[1]:,} inputs on {len(table):,} rows need over "
+                f"{_MOST_EQUATIONS:,} equations: select features, or lower n_rules"
+            )
+        shares = truth.mean(axis=0)
+        targets = truth - shares  # The penalty then draws outputs to the shares, not to 0.
+
+        # The matrices are small, so more threads only contend with the kernels'.
+        with threadpool_limits(1):
+            seed = _sugeno.seed_premises(table, n_rules, rng)
+            # The seed has seen no label. Tuned premises would flatter the rows left out.
+            rows = rng.permutation(len(table))[:_MOST_LEFT_OUT]
+            self.alpha_, outputs = _sugeno.leave_one_out(table[rows], targets[rows], seed, alphas)
+            self.sharpness_ = _sharpness(outputs + shares, truth[rows])
+            freedom = _sugeno.earned_freedom(targets[rows], outputs)
+            problem = _sugeno.Problem(table, targets, self.alpha_)
+            if self.optimizer == "hybrid" or seed.size == 0:
+                trained = problem.descend(seed, freedom, *limits)
+            else:
+                trained = problem.search(seed, freedom, self.optimizer, *limits, rng)
+        self.premises_, self.consequents_, self.loss_curve_ = trained
+        self.consequents_[..., -1] += shares
+        self.n_iter_ = len(self.loss_curve_) - 1
+        return self
+
+    def _inputs(self, X: Array) -> Array:
+        return standard_scores(X, self.mean_, self.scale_)[:, self.scale_ > 0]
+
+    def _infer(self, X: Any) -> tuple[Array, Array]:
+        """Firing strengths, (samples, rules), and logits, (samples, classes)."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        strengths, outputs = (np.empty((len(X), size)) for size in self.consequents_.shape[:2])
+        premises = np.array(self.premises_, order="C")  # A loaded one may be read-only.
+        for rows in gen_batches(len(X), _ROWS_AT_ONCE):
+            inputs, count = kernels.as_inputs(self._inputs(X[rows])), rows.stop - rows.start
+            fired = kernels.firing_strengths(inputs, premises)
+            blended = _sugeno.blend(fired, _sugeno.rule_outputs(inputs, self.consequents_))
+            strengths[rows], outputs[rows] = fired.T[:count], blended.T[:count]
+        return strengths, self.sharpness_ * outputs
+
+    def firing_strengths(self, X: Any) -> Array:
+        """Each rule's share in each decision, (samples, rules). Rows sum to 1."""
+        return self._infer(X)[0]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Class probabilities, (samples, classes)."""
+        return softmax(self._infer(X)[1], axis=1)
+
+    def decision_function(self, X: Any) -> Array:
+        """Log probabilities, (samples, classes), or for two classes the second one's log odds."""
+        return one_score_if_binary(log_softmax(self._infer(X)[1], axis=1))
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class."""
+        winners = self._infer(X)[1].argmax(axis=1)
+        return self.classes_[winners]
+
+    def rules(self, feature_names: Sequence[str] | None = None, *, digits: int = 4) -> str:
+        """The rules as text, in the units of the training table.
+
+        A membership is 1 at its centre, and one half at the centre plus or minus its width.
+        Names default to the columns of the data frame that was fitted, or to x0, x1, and so on.
+        Numbers have `digits` significant digits, and a centre as many more as it needs to be
+        placed that finely within its width.
+        """
+        check_is_fitted(self)
+        digits, used = whole_number("digits", digits, 1, 17), self.scale_ > 0
+        names, scale = names_of(self, feature_names)[used], self.scale_[used]
+        centres = self.mean_[used] + scale * self.premises_[0]
+        widths, slopes = scale * np.exp(self.premises_[1]), np.exp(self.premises_[2])
+        finer = np.log10(np.maximum(np.abs(centres) / scale, 1)).astype(int)
+        # About its own centres, a rule's constant reads as its verdict on a typical row.
+        weights = self.consequents_[..., :-1]
+        verdicts = self.consequents_[..., -1] + np.einsum("rkj,rj->rk", weights, self.premises_[0])
+
+        lines = []
+        for rule in range(len(centres)):
+            about = [f"{c:.{digits + f}g}" for c, f in zip(centres[rule], finer[rule], strict=True)]
+            offsets = [
+                f"({name} + {centre[1:]})" if centre[0] == "-" else f"({name} - {centre})"
+                for name, centre in zip(names, about, strict=True)
+            ]
+            lines.append(f"Rule {rule + 1}: favours {self.classes_[verdicts[rule].argmax()]}")
+            lines += [
+                f"  {'AND' if j else 'IF':4} {name} is about {about[j]} "
+                f"(width {widths[rule, j]:.{digits}g}, slope {slopes[rule, j]:.{digits}g})"
+                for j, name in enumerate(names)
+            ]
+            for k, label in enumerate(self.classes_):
+                terms = "".join(
+                    f" {'-' if weight < 0 else '+'} {abs(weight):.{digits}g} {offset}"
+                    for weight, offset in zip(weights[rule, k] / scale, offsets, strict=True)
+                )
+                lines.append(f"  THEN score({label}) = {verdicts[rule, k]:.{digits}g}{terms}")
+        return "\n".join(lines)

@@ -1,0 +1,158 @@
+"""The fuzzy support vector machine of Lin and Wang."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.svm import SVC
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import one_of, real_number
+from .._training import mean_and_deviation, standard_scores, training_table
+
+_ENTRIES_AT_ONCE = 2**20
+
+
+class FuzzySVC(ClassifierMixin, BaseEstimator):
+    """A support vector machine that listens less to rows far from their own class.
+
+    Inputs are standardised inside, and scikit-learn's `SVC` does the solving.
+
+    Parameters
+    ----------
+    C : float
+        The cost of a margin error, for a row of average membership.
+    kernel : {"rbf", "linear"}
+    gamma : "scale" or float
+        Of the RBF kernel, on standardised inputs. "scale" is 1 over the number that vary.
+    delta : float
+        Keeps the farthest row's membership above 0.
+    class_weight : dict, "balanced" or None
+        As in `SVC`.
+
+    Attributes
+    ----------
+    classes_ : (classes,) array
+    mean_, scale_ : (features,) array
+        The standardisation. A constant feature has a `scale_` of 0, and is ignored.
+    gamma_ : float
+    memberships_ : (samples,) array
+        Of each training row in its class.
+    support_vectors_ : (vectors, features) array
+        Standardised.
+    dual_coef_, intercept_ : (pairs, vectors) and (pairs,) array
+        One machine for each pair of classes, in the order (0, 1), (0, 2), ..., (1, 2), ...
+        A positive value speaks for the second of the pair.
+
+    Notes
+    -----
+    A row's membership is ``1 - d / (r + delta)``, where d is its distance from its class's centre
+    in the kernel's space, and r the largest d in the class. The solver's weights are the
+    memberships over their class's mean, so that no class gains or loses weight as a whole.
+
+    References
+    ----------
+    https://doi.org/10.3390/s20143903
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [12], [9], [10], [11]], [0, 0, 0, 0, 1, 1, 1]
+    >>> model = FuzzySVC().fit(X, y)
+    >>> model.predict([[1.5], [12]]).tolist(), bool(model.memberships_[3] < 0.01)
+    ([0, 1], True)
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        delta: float = 1e-3,
+        class_weight: dict[Any, float] | str | None = None,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.delta = delta
+        self.class_weight = class_weight
+
+    def _kernel_blocks(self, rows: Array, others: Array) -> Iterator[Array]:
+        for part in gen_batches(len(rows), max(1, _ENTRIES_AT_ONCE // len(others))):
+            yield pairwise_kernels(
+                rows[part], others, self.kernel, filter_params=True, gamma=self.gamma_
+            )
+
+    def _distances_from_centre(self, rows: Array) -> Array:
+        if self.kernel == "linear":
+            return np.linalg.norm(rows - rows.mean(axis=0), axis=1)
+        nearness = np.concatenate([block.mean(axis=1) for block in self._kernel_blocks(rows, rows)])
+        return np.sqrt(np.maximum(1 - 2 * nearness + nearness.mean(), 0))
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Find the memberships, and solve the weighted problem."""
+        one_of("kernel", self.kernel, ("rbf", "linear"))
+        cost = real_number("C", self.C, 1e-12, 1e12)
+        delta = real_number("delta", self.delta, 1e-12, 1e12)
+        X, self.classes_, labels = training_table(self, X, y)
+        self.mean_, self.scale_ = mean_and_deviation(X)
+        table = standard_scores(X, self.mean_, self.scale_)
+        self.gamma_ = 1 / max(int(np.count_nonzero(self.scale_)), 1)
+        if self.gamma != "scale":
+            self.gamma_ = real_number('gamma, unless "scale",', self.gamma, 0, 1e12)
+
+        self.memberships_, weights = np.empty((2, len(table)))
+        for label in range(len(self.classes_)):
+            own = labels == label
+            distances = self._distances_from_centre(table[own])
+            self.memberships_[own] = 1 - distances / (distances.max() + delta)
+            weights[own] = self.memberships_[own] / self.memberships_[own].mean()
+        # The solver draws nothing, but with no seed it would advance NumPy's global generator.
+        solver = SVC(
+            C=cost, kernel=self.kernel, gamma=self.gamma_, class_weight=self.class_weight,
+            random_state=0,
+        )  # fmt: skip
+        self._keep(solver.fit(table, self.classes_[labels], weights))
+        return self
+
+    def _keep(self, solver: SVC) -> None:
+        """Unpack libsvm's layout, so that the fitted model is plain arrays."""
+        classes = len(self.classes_)
+        owners = np.repeat(np.arange(classes), solver.n_support_)
+        sign = 1 if classes == 2 else -1  # scikit-learn turns only a two-class machine round.
+        packed = sign * solver.dual_coef_
+        self.dual_coef_ = np.array(
+            [
+                packed[second - 1] * (owners == first) + packed[first] * (owners == second)
+                for first, second in combinations(range(classes), 2)
+            ]
+        )
+        self.support_vectors_, self.intercept_ = solver.support_vectors_, sign * solver.intercept_
+
+    def decision_function(self, X: Any) -> Array:
+        """As `SVC`'s: the second class's margin, or (samples, classes) for more than two.
+
+        There a class scores the pairs that it wins, plus up to a third for its summed margins.
+        """
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        table = standard_scores(X, self.mean_, self.scale_)
+        blocks = self._kernel_blocks(table, self.support_vectors_)
+        margins = np.concatenate([block @ self.dual_coef_.T for block in blocks]) + self.intercept_
+        if len(self.classes_) == 2:
+            return margins[:, 0]
+        pairs = np.array(list(combinations(range(len(self.classes_)), 2)))
+        firsts, seconds = np.eye(len(self.classes_))[pairs.T]
+        summed = margins @ (seconds - firsts)
+        wins = (margins > 0) @ seconds + (margins <= 0) @ firsts
+        return wins + summed / (3 * (np.abs(summed) + 1))
+
+    def predict(self, X: Any) -> Array:
+        """The class with the highest score."""
+        scores = self.decision_function(X)
+        return self.classes_[scores.argmax(axis=1) if scores.ndim > 1 else (scores > 0).astype(int)]

@@ -1,0 +1,44 @@
+"""The generalised bell, mu = 1 / (1 + t) with t = |(x - centre) / width| ** (2 slope)."""
+
+from ..runtime.compile import formula
+from ..runtime.elementary import exp, log
+from ..runtime.lanewise import Lanes, from_bits, maximum, multiply_add, to_bits
+
+_LEAST_SQUARE = 1e-40  # Stands in for 0 on a centre, where t and its derivatives vanish.
+_MANTISSA_BITS, _BIAS = 52, 1023
+LN2 = 0.6931471805599453
+
+
+@formula
+def _square(offset: Lanes) -> Lanes:
+    return maximum(offset * offset, _LEAST_SQUARE)
+
+
+@formula
+def _log_tail(square: Lanes, log_width: float, slope: float) -> Lanes:
+    return multiply_add(log(square), slope, -2.0 * slope * log_width)
+
+
+@formula
+def tail(offset: Lanes, log_width: float, slope: float) -> Lanes:
+    """t, where `offset` is x - centre."""
+    return exp(_log_tail(_square(offset), log_width, slope))
+
+
+@formula
+def sensitivities(offset: Lanes, log_width: float, slope: float) -> tuple[Lanes, Lanes, Lanes]:
+    """d log(mu) by the centre and by log(width), both over 2 slope, and by -log(slope)."""
+    square = _square(offset)
+    log_tail = _log_tail(square, log_width, slope)
+    t = exp(log_tail)
+    shared = t / multiply_add(t, square, square)  # One division serves all three.
+    complement = shared * square  # 1 - mu
+    return shared * offset, complement, complement * log_tail
+
+
+@formula
+def split_exponent(x: Lanes) -> tuple[Lanes, Lanes]:
+    """A mantissa in [1, 2) and a whole exponent, such that x = mantissa 2^exponent, exactly."""
+    bits = to_bits(x)
+    exponent = (bits >> _MANTISSA_BITS) - _BIAS
+    return from_bits(bits - (exponent << _MANTISSA_BITS)), exponent
