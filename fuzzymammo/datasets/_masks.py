@@ -14,8 +14,6 @@ from ..io._image import read_image, read_shape
 from ._film import Lesion
 from ._outlines import enclosing_circle
 
-_ON_DEMAND: dict[str, Any] = {"init": False, "compare": False, "repr": False}
-
 
 def _is_mask(image: Array) -> bool:
     """A crop has tissue's greys. A mask has black and white, give or take JPEG's ringing."""
@@ -35,7 +33,7 @@ class MaskedLesion(Lesion):
         for picture in sorted(self.pictures, key=read_shape, reverse=True):
             if _is_mask(image := read_image(picture)):
                 mask = Image.fromarray((image > image.max() // 2).view(np.uint8))
-                size = read_shape(self.film)[::-1]
+                size = self._shape[::-1]
                 return np.asarray(mask.resize(size, Image.Resampling.NEAREST)).astype(bool)
         return None
 
@@ -51,7 +49,15 @@ class MaskedLesion(Lesion):
         ends = mask[rows].argmax(axis=1), mask.shape[1] - 1 - mask[rows, ::-1].argmax(axis=1)
         return enclosing_circle(np.column_stack([np.tile(rows, 2), np.concatenate(ends)]))
 
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return read_shape(self.film)
+
     # Fields that are properties, and that printing and comparing leave alone.
-    center: Any = field(default=property(lambda self: self._circle[0]), **_ON_DEMAND)
-    radius: Any = field(default=property(lambda self: self._circle[1]), **_ON_DEMAND)
-    film_shape: Any = field(default=property(lambda self: read_shape(self.film)), **_ON_DEMAND)
+    center: Any = field(
+        default=property(lambda self: self._circle[0]), init=False, compare=False, repr=False
+    )
+    radius: Any = field(
+        default=property(lambda self: self._circle[1]), init=False, compare=False, repr=False
+    )
+    film_shape: Any = field(default=_shape, init=False, compare=False, repr=False)
