@@ -29,6 +29,12 @@ def _options(settings: list[str]) -> dict[str, str]:
     return options
 
 
+def _open(path: Path) -> list[Any]:
+    from .. import batch, datasets
+
+    return [batch.read_table(path)] if batch.is_table(path) else datasets.load(path)
+
+
 def _evaluate_and_report(films: Any, method: str, task: str, out: Path, **settings: Any) -> None:
     _check_writable(out)
     evaluation = fuzzymammo.evaluate.run(films, method, task, progress=progress, **settings)
@@ -36,16 +42,19 @@ def _evaluate_and_report(films: Any, method: str, task: str, out: Path, **settin
     result = evaluation.metrics
     if result["synthetic"]:
         say("Synthetic data: these scores say nothing about real mammograms.")
-    say(
-        f"{method} on {task}: {result['films']} films of {result['patients']} patients, "
-        f"{result['folds']} folds split by patient"
-    )
-    if result["films_without_label"]:
-        say(f"{result['films_without_label']} more films have no label for this task")
+    tested, *left_out = fuzzymammo.report.cohort(result)
+    for line in (f"{method} on {task}: {tested}", *left_out):
+        say(line)
     say(f"{'':18}{'measured':>9}{'95% interval':>19}{'largest class':>16}")
     for key, name in fuzzymammo.evaluate.METRICS.items():
         interval = "{:.3f} to {:.3f}".format(*result["intervals"][key])
         say(f"{name:18}{result[key]:9.3f}{interval:>19}{result['baseline'][key]:16.3f}")
+    if len(result["by_dataset"]) > 1:
+        for name, group in result["by_dataset"].items():
+            say(
+                f"{name}: accuracy {group['accuracy']:.3f}, "
+                f"its largest class {group['majority_accuracy']:.3f}"
+            )
     say(f"Report: {page}")
 
 
@@ -56,7 +65,7 @@ def demo(out: Out = Path("fuzzymammo-demo")) -> None:
 
 def evaluate(
     data: Annotated[
-        list[Path], Argument(help="Folders of mini-MIAS, or of images with labels.csv.")
+        list[Path], Argument(help="Folders to pool: datasets, or tables that extract wrote.")
     ],
     task: Annotated[
         str, Option(help="abnormal, malignant, severity, density, lesion-type or finding.")
@@ -70,6 +79,13 @@ def evaluate(
         list[str] | None,
         Option("--set", metavar="OPTION=VALUE", help="A method's option, such as feature=Fe1."),
     ] = None,
+    balance: Annotated[
+        bool, Option("--balance", help="Keep as many films of each class as the smallest has.")
+    ] = False,
+    official_split: Annotated[
+        bool,
+        Option("--official-split", help="CBIS-DDSM's split, less the patients on both sides."),
+    ] = False,
     independent_films: Annotated[
         bool,
         Option("--independent-films", help="Each film without a patient is a different woman's."),
@@ -77,9 +93,8 @@ def evaluate(
 ) -> None:
     """Cross-validate a method on films, and write a report."""
     options = _options(settings or [])
-    films = [film for path in data for film in fuzzymammo.datasets.load(path)]
     _evaluate_and_report(
-        films,
+        [item for path in data for item in _open(path)],
         method,
         task,
         out,
@@ -87,5 +102,7 @@ def evaluate(
         folds=folds,
         repeats=repeats,
         seed=seed,
+        balance=balance,
+        official_split=official_split,
         independent_films=independent_films,
     )

@@ -1,5 +1,6 @@
 """Folds that never part a patient's films."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,14 +9,14 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ..datasets import Film
+from ..datasets import Film, _cbis, _ddsm
 
 _ATTEMPTS = 20
 
 
 def patient_numbers(films: Sequence[Film], independent_films: bool) -> Array:
     """Patients as 0, 1, 2, ... Ids that differ only in letter case are one patient."""
-    _refuse_repeats(films)
+    refuse_repeats(films)
     unknown = [film.id for film in films if not film.patient]
     if unknown and not independent_films:
         raise ValueError(
@@ -30,7 +31,7 @@ def patient_numbers(films: Sequence[Film], independent_films: bool) -> Array:
     return np.unique(keys, return_inverse=True)[1]
 
 
-def _refuse_repeats(films: Sequence[Film]) -> None:
+def refuse_repeats(films: Sequence[Film]) -> None:
     seen: dict[object, Film] = {}
     for film in films:
         file = film.source.resolve() if isinstance(film.source, Path) else None
@@ -41,6 +42,21 @@ def _refuse_repeats(films: Sequence[Film]) -> None:
                     "give each film once, under a name of its own"
                 )
             seen[key] = film
+
+
+def without_shared_women(films: Sequence[Film]) -> list[Film]:
+    """CBIS-DDSM is made of DDSM's cases with lesions, under ids that cannot be traced back.
+
+    Beside it, only DDSM's cases of four normal films are surely other women.
+    """
+    if not any(film.dataset == _cbis.DATASET for film in films):
+        return list(films)
+    normal = Counter(film.patient for film in films if film.severity == "normal")
+    return [
+        film
+        for film in films
+        if film.dataset != _ddsm.DATASET or normal[film.patient] >= len(_ddsm.VIEWS)
+    ]
 
 
 def assign_folds(

@@ -1,5 +1,7 @@
 """Metrics for many weightings of the films at once, which is what a bootstrap needs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
@@ -106,3 +108,51 @@ def summarise(
         },
         "baseline": dict(zip(METRICS, baseline.tolist(), strict=True)),
     }
+
+
+def _of_group(
+    truth: Array, predictions: Array, scores: Array, patients: Array, rng: np.random.Generator
+) -> dict[str, object]:
+    counts, right = np.bincount(truth, minlength=scores.shape[2]), (predictions == truth).mean(0)
+    present, patients = np.flatnonzero(counts), np.unique(patients, return_inverse=True)[1]
+    hits, films = np.bincount(patients, right), np.bincount(patients)
+    resampled = []
+    at_once = max(1, _WEIGHTS_AT_ONCE // len(films))
+    for done in range(0, RESAMPLES, at_once):
+        drawn = rng.integers(len(films), size=(min(at_once, RESAMPLES - done), len(films)))
+        resampled.append(hits[drawn].sum(axis=1) / films[drawn].sum(axis=1))
+    balanced = auc = None
+    if len(present) > 1:
+        balanced = float(np.mean([right[truth == label].mean() for label in present]))
+        positive, everyone = [1] if len(counts) == 2 else present, np.ones((1, len(truth)))
+        areas = [_auc(truth == c, each[:, c], everyone) for c in positive for each in scores]
+        auc = float(np.mean(areas))
+    return {
+        "films": len(truth),
+        "patients": len(films),
+        "class_counts": counts.tolist(),
+        "accuracy": float(right.mean()),
+        "accuracy_interval": np.quantile(np.concatenate(resampled), [0.025, 0.975]).tolist(),
+        "majority_accuracy": float(counts.max() / len(truth)),
+        "balanced_accuracy": balanced,
+        "auc": auc,
+    }
+
+
+def by_group(
+    names: Sequence[str | None],
+    truth: Array,
+    predictions: Array,
+    scores: Array,
+    patients: Array,
+    rng: np.random.Generator,
+) -> dict[str, dict[str, object]]:
+    """The same predictions, scored among the films of each name, over the classes it has."""
+    groups = np.array([name or "unknown" for name in names])
+    results = {}
+    for name in np.unique(groups).tolist():
+        own = groups == name
+        results[name] = _of_group(
+            truth[own], predictions[:, own], scores[:, own], patients[own], rng
+        )
+    return results

@@ -2,27 +2,22 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-import numba
 import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import __version__, methods
-from .._checks import one_of, whole_number
+from .._checks import whole_number
+from ..batch import Table
 from ..datasets import Film
-from ._folds import assign_folds, patient_numbers
-from ._metrics import summarise
-from ._tasks import TASKS, ordered_classes
-
-# Wraps a stage's steps, given the stage's name and their number.
-Progress: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
-
-MOST_CLASSES = 50
-_MOST_READERS = 16  # Each holds a whole film.
+from . import _plan
+from ._folds import patient_numbers, without_shared_women
+from ._metrics import by_group, summarise
+from ._rows import Progress, describe, gather
+from ._tasks import labelled
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,42 +32,35 @@ class Evaluation:
     predictions: Array  # (repeats, films)
     scores: Array  # (repeats, films, classes); higher means more likely.
     metrics: dict[str, Any]  # What metrics.json holds.
+    sample: Film | None = None  # A film to show, unless all came from tables.
 
 
-def _describe(films: Sequence[Film], method: methods.Method, progress: Progress) -> Array:
-    def row(film: Film) -> Array:
-        image = film.image()
-        return method.describe(method.prepare(image, film.range_of(image)))
-
-    # Decoders and kernels both release the GIL.
-    pool = ThreadPoolExecutor(min(_MOST_READERS, numba.config.NUMBA_NUM_THREADS))
-    try:
-        return np.array(list(progress(pool.map(row, films), "Reading films", len(films))))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _labelled(films: Sequence[Film], task: str) -> tuple[list[Film], list[str], Array]:
-    """The films that have a label for the task, the classes, and each film's class."""
-    labels = [TASKS[one_of("task", task, TASKS)](film) for film in films]
-    classes = ordered_classes({label for label in labels if label})
-    if not classes:
-        raise ValueError(
-            f"none of the {len(films)} films has a label for the task {task!r}: give mini-MIAS "
-            "with its Info.txt, or a labels.csv with the columns file, patient, and severity, "
-            "density or lesion_type"
+def _scores(
+    method: methods.Method,
+    films: Sequence[Film],
+    table: Array,
+    truth: Array,
+    fold_of: Array,
+    seed: int,
+    progress: Progress,
+) -> Array:
+    scores = np.zeros((*fold_of.shape, truth.max() + 1))
+    # A table lists its films by id, and must train the same models as they do.
+    by_id = np.array(sorted(range(len(films)), key=lambda at: films[at].id))
+    splits = list(itertools.product(range(len(fold_of)), range(fold_of.max() + 1)))
+    for repeat, fold in progress(splits, "Classifying", len(splits)):
+        is_test = fold_of[repeat, by_id] == fold
+        train, test = by_id[~is_test], by_id[is_test]
+        model = method.estimator(seed).fit(table[train], truth[train])
+        margins = model.decision_function(table[test])
+        scores[repeat, test] = (
+            np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
         )
-    if not 2 <= len(classes) <= MOST_CLASSES:
-        raise ValueError(
-            f"the task {task!r} needs 2 to {MOST_CLASSES} classes, and these films have "
-            f"{len(classes)}, such as {classes[0]!r}"
-        )
-    kept = [film for film, label in zip(films, labels, strict=True) if label]
-    return kept, classes, np.array([classes.index(label) for label in labels if label])
+    return scores
 
 
 def run(
-    films: Iterable[Film],
+    films: Iterable[Film | Table] | Table,
     method: str | methods.Method = "hanman",
     task: str = "density",
     *,
@@ -80,6 +68,8 @@ def run(
     folds: int = 5,
     repeats: int = 1,
     seed: int = 0,
+    balance: bool = False,
+    official_split: bool = False,
     independent_films: bool = False,
     progress: Progress = lambda steps, stage, total: steps,
 ) -> Evaluation:
@@ -87,8 +77,9 @@ def run(
 
     Parameters
     ----------
-    films : iterable of Film
-        Those without a label for the task are left out and counted.
+    films : iterable of Film, or batch.Table
+        Those with a fault, or without a label for the task, are left out and counted. A table
+        stands for its films, which are then not read, and may be one of the items.
     method : str or Method
         A name in `methods.METHODS`.
     task : str
@@ -97,6 +88,10 @@ def run(
         The named method's options, such as ``{"feature": "Fe1"}``.
     folds, repeats, seed : int
         Each repeat draws new folds, and metrics are averaged over the repeats.
+    balance : bool
+        Keep a random draw of each class, as large as the smallest class.
+    official_split : bool
+        In place of folds, test CBIS-DDSM's test set, and train on the other patients.
     independent_films : bool
         States that each film without a patient is from a different woman.
     progress : callable
@@ -115,43 +110,55 @@ def run(
         raise ValueError("options go with a method's name; a Method already has its own")
     folds, repeats = whole_number("folds", folds, 2), whole_number("repeats", repeats, 1, 1000)
     seed = whole_number("seed", seed, 0, 2**32 - 1)
-    fold_rng, resample_rng = np.random.default_rng(seed).spawn(2)
-    given = list(films)
-    kept, classes, truth = _labelled(given, task)
-    patients = patient_numbers(kept, independent_films)
-    fold_of = np.array(
-        [assign_folds(truth, patients, classes, folds, fold_rng) for _ in range(repeats)]
+    if official_split and repeats > 1:
+        raise ValueError("there is one official split: it cannot be repeated")
+    rng, resample_rng = np.random.default_rng(seed).spawn(2)
+    rows = gather(films, method, independent_films)
+    distinct = without_shared_women(rows.films)
+    known, classes, truth = labelled(distinct, task)
+    patients = patient_numbers(known, independent_films)
+    cohort = known, truth, patients, classes
+    plan = (
+        _plan.official_split(*cohort, balance=balance, rng=rng)
+        if official_split
+        else _plan.cross_validation(*cohort, folds=folds, repeats=repeats, balance=balance, rng=rng)
     )
 
-    table = _describe(kept, method, progress)
-    scores = np.empty((repeats, len(kept), len(classes)))
-    splits = itertools.product(range(repeats), range(folds))
-    for repeat, fold in progress(splits, "Classifying", repeats * folds):
-        test = fold_of[repeat] == fold
-        model = method.estimator(seed).fit(table[~test], truth[~test])
-        margins = model.decision_function(table[test])
-        scores[repeat, test] = (
-            np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-        )
-    predictions = scores.argmax(axis=2)
+    used = [known[at] for at in plan.used]
+    table = describe(used, rows.stored, method, progress)
+    scores = _scores(method, used, table, truth[plan.used], plan.fold_of, seed, progress)
 
+    is_tested = plan.fold_of[0] != _plan.TRAINING_ONLY
+    tested, scores = list(itertools.compress(used, is_tested)), scores[:, is_tested]
+    truth, predictions = truth[plan.used[is_tested]], scores.argmax(axis=2)
+    patients = np.unique(patients[plan.used[is_tested]], return_inverse=True)[1]
+    outcome = truth, predictions, scores, patients, resample_rng
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (truth, predictions), 1)
     metrics = {
-        **summarise(truth, predictions, scores, patients, resample_rng),
+        **summarise(*outcome),
+        "by_dataset": by_group([film.dataset for film in tested], *outcome),
+        "by_scanner": by_group([film.scanner for film in tested], *outcome),
         "classes": classes,
         "class_counts": np.bincount(truth).tolist(),
         "confusion_matrix": confusion.tolist(),
         "method": method.name,
         "options": dataclasses.asdict(method),
         "task": task,
-        "films": len(kept),
-        "films_without_label": len(given) - len(kept),
+        "per": rows.per,
+        "films": len(tested),
+        "films_without_label": len(distinct) - len(known),
+        "films_maybe_in_cbis_ddsm": len(rows.films) - len(distinct),
+        "unusable_films": rows.unusable,
         "patients": int(patients.max()) + 1,
-        "folds": folds,
+        **plan.facts,
         "repeats": repeats,
+        "balance": bool(balance),
+        "official_split": bool(official_split),
         "seed": seed,
-        "synthetic": any(film.synthetic for film in kept),
+        "synthetic": any(film.synthetic for film in used),
         "fuzzymammo_version": __version__,
     }
-    return Evaluation(method, kept, classes, truth, fold_of, predictions, scores, metrics)
+    sample = next((film for film in tested if film.id not in rows.stored), None)
+    fold_of = plan.fold_of[:, is_tested]
+    return Evaluation(method, tested, classes, truth, fold_of, predictions, scores, metrics, sample)

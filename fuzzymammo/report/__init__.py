@@ -1,5 +1,5 @@
 """Writes an evaluation as a page, a table of predictions and its metrics."""
 
-from ._write import write
+from ._write import cohort, write
 
-__all__ = ["write"]
+__all__ = ["cohort", "write"]

@@ -3,7 +3,9 @@
 import json
 import os
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -13,20 +15,42 @@ from ..io.tables import as_csv
 from ._figures import feature_maps, roc_curves
 
 
+def cohort(result: Mapping[str, Any]) -> list[str]:
+    """Sentences that say what was tested, and what was left out."""
+    rows = f"{result['per']}s"
+    design = f"{result['folds']} folds split by patient"
+    if result["official_split"]:
+        design = f"the official test set, after training on {result['training_films']} {rows}"
+    elif result["repeats"] > 1:
+        design += f", averaged over {result['repeats']} repeats"
+    left_out = {
+        "patients_removed_from_training": "patients on both sides were removed from training",
+        "films_maybe_in_cbis_ddsm": f"DDSM {rows} were left out: CBIS-DDSM may hold those women",
+        "films_without_label": f"more {rows} have no label for this task",
+        "films_left_out_to_balance": f"more {rows} were left out to balance the classes",
+    }
+    lines = [f"{result['films']} {rows} of {result['patients']} patients, {design}"]
+    lines += (f"{result[key]} {what}" for key, what in left_out.items() if result.get(key))
+    if unusable := result["unusable_films"]:
+        lines.append(f"{len(unusable)} more films are unusable: metrics.json says why")
+    return lines
+
+
 def _page(evaluation: Evaluation) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    sample = evaluation.films[0]
+    sample = evaluation.sample
     return templates.get_template("evaluation.html").render(
         result=evaluation.metrics,
         names=METRICS,
         resamples=RESAMPLES,
         roc=roc_curves(evaluation),
-        maps=feature_maps(evaluation.method, sample),
-        sample=sample.id,
+        maps=sample and feature_maps(evaluation.method, sample),
+        sample=sample,
+        cohort=cohort(evaluation.metrics),
     )
 
 
