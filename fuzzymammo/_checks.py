@@ -25,6 +25,12 @@ def real_number(name: str, value: Any, least: float, most: float) -> float:
     return float(value)
 
 
+def number_above(name: str, value: Any, floor: float, most: float) -> float:
+    if not (isinstance(value, float | numbers.Real) and floor < float(value) <= most):
+        raise ValueError(f"{name} must be greater than {floor:g}, up to {most:g}, not {value!r}")
+    return float(value)
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

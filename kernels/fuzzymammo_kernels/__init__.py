@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .cmeans.cpu import cmeans_round
     from .glcm.cpu import glcm_counts, glcm_values
     from .hanman.cpu import hanman_window
     from .moments.cpu import radial_polynomials
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .runtime.elementary import exp, expm1, log
 
 __all__ = [
+    "cmeans_round",
     "exp",
     "expm1",
     "glcm_counts",
@@ -28,6 +30,7 @@ __all__ = [
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
+        "cmeans_round": ".cmeans.cpu",
         "hanman_window": ".hanman.cpu",
         **dict.fromkeys(["glcm_counts", "glcm_values"], ".glcm.cpu"),
         "radial_polynomials": ".moments.cpu",

@@ -1,0 +1,258 @@
+"""A c-means round on the CPU: distances, degrees and sums, fused over tiles of samples.
+
+Samples are read as ``(x - origin) * unit`` and centres come in those coordinates, so data of any
+offset or magnitude keep their digits. Nothing grows with samples times clusters.
+"""
+
+import numpy as np
+
+from ..runtime.compile import Array, read_only, routine, serial, step, unsigned
+from ..runtime.lanewise import minimum, multiply_add, select
+from ..runtime.parallel import Parallel
+from ..runtime.vectors import load, splat, store, total
+from .formulas import (
+    PENALTY,
+    PULL,
+    PULL_DISTANCE,
+    SCALE_ABOVE,
+    SCALE_BELOW,
+    TILE,
+    TOTALS,
+    Rule,
+    as_rule,
+    closeness,
+    degree_of,
+    fuzzy_pull,
+    parts_for,
+    possibilistic_terms,
+    with_gain,
+)
+
+_LANES = 8  # For the formulas, whose many temporaries would not fit a tile's registers.
+_MOST_PARTS = 256
+# Rows of a tile's notes.
+_WEIGHT, _LABEL, _SHARE, _PULL, _PENALTY, _ABOVE, _BELOW = range(7)
+_NOTES = 7
+
+
+@routine
+def _gather(samples: Array, first: int, origin: Array, unit: float, tile: Array) -> None:
+    """Transpose the next samples into `tile`. The last one fills any lanes left."""
+    for lane in range(TILE):
+        row = unsigned(min(first + lane, len(samples) - 1))
+        for feature in range(len(tile)):
+            tile[unsigned(feature), unsigned(lane)] = samples[row, unsigned(feature)]
+    for feature in range(len(tile)):
+        store(tile, feature * TILE, (load(tile, feature * TILE, TILE) - origin[feature]) * unit)
+
+
+@routine
+def _measure(tile: Array, centers: Array, distances: Array) -> None:
+    for cluster in range(len(centers)):
+        distance = splat(0.0, TILE)
+        for feature in range(len(tile)):
+            gap = load(tile, feature * TILE, TILE) - centers[unsigned(cluster), unsigned(feature)]
+            distance = multiply_add(gap, gap, distance)
+        store(distances, cluster * TILE, distance)
+
+
+@routine
+def _compare(distances: Array, rule: Rule, notes: Array, near: Array) -> None:
+    """Fill `near`, whose product with the notes' share is the membership."""
+    for at in range(0, TILE, _LANES):
+        nearest, label = load(distances, at, _LANES), splat(0.0, _LANES)
+        for cluster in range(1, len(distances)):
+            distance = load(distances, cluster * TILE + at, _LANES)
+            label = select(distance < nearest, float(cluster), label)
+            nearest = minimum(distance, nearest)
+        whole = splat(0.0, _LANES)
+        for cluster in range(len(distances)):
+            own = closeness(load(distances, cluster * TILE + at, _LANES), nearest, rule)
+            store(near, cluster * TILE + at, own)
+            whole += own
+        store(notes, _LABEL * TILE + at, label)
+        store(notes, _SHARE * TILE + at, 1.0 / whole)
+
+
+@step
+def _note(notes: Array, row: int, at: int) -> Array:
+    return load(notes, row * TILE + at, _LANES)
+
+
+@routine
+def _add_cluster(
+    tile: Array, distances: Array, near: Array, scale: float, rule: Rule, notes: Array, sums: Array
+) -> None:
+    """Add a tile to one cluster's sums."""
+    features = len(tile)
+    for at in range(0, TILE, _LANES):
+        weight = _note(notes, _WEIGHT, at)
+        pull = fuzzy_pull(load(near, at, _LANES) * _note(notes, _SHARE, at), rule)
+        if rule.b > 0.0:
+            more, penalty, above, below = possibilistic_terms(
+                load(distances, at, _LANES), scale, rule
+            )
+            pull += more
+            store(notes, _PENALTY * TILE + at, weight * penalty)
+            store(notes, _ABOVE * TILE + at, weight * above)
+            store(notes, _BELOW * TILE + at, weight * below)
+        store(notes, _PULL * TILE + at, weight * pull)
+    if rule.b > 0.0:
+        sums[features + PENALTY] += total(load(notes, _PENALTY * TILE, TILE))
+        sums[features + SCALE_ABOVE] += total(load(notes, _ABOVE * TILE, TILE))
+        sums[features + SCALE_BELOW] += total(load(notes, _BELOW * TILE, TILE))
+    pulls = load(notes, _PULL * TILE, TILE)
+    sums[features + PULL] += total(pulls)
+    sums[features + PULL_DISTANCE] += total(pulls * load(distances, 0, TILE))
+    for feature in range(features):
+        sums[unsigned(feature)] += total(pulls * load(tile, feature * TILE, TILE))
+
+
+@routine
+def _write_degrees(
+    which: int, distances: Array, near: Array, scales: Array, rule: Rule, notes: Array, out: Array
+) -> None:
+    for cluster in range(len(near)):
+        for at in range(0, TILE, _LANES):
+            place = cluster * TILE + at
+            membership = load(near, place, _LANES) * _note(notes, _SHARE, at)
+            distance = load(distances, place, _LANES)
+            store(near, place, degree_of(which, membership, distance, scales[cluster], rule))
+    for lane in range(len(out)):
+        for cluster in range(len(near)):
+            out[unsigned(lane), unsigned(cluster)] = near[unsigned(cluster), unsigned(lane)]
+
+
+@Parallel
+def _sweep(
+    thread: int,
+    threads: int,
+    samples: Array,
+    weights: Array,
+    origin: Array,
+    unit: float,
+    centers: Array,
+    scales: Array,
+    rule_values: Array,
+    sums: Array,
+    labels: Array,
+    which: int,
+    degrees: Array,
+) -> None:
+    rule, parts, (clusters, features) = as_rule(rule_values), len(sums), centers.shape
+    tile, notes = np.empty((features, TILE)), np.empty((_NOTES, TILE))
+    distances, near = np.empty((clusters, TILE)), np.empty((clusters, TILE))
+    tiles = -(-len(samples) // TILE)
+    for part in range(parts * thread // threads, parts * (thread + 1) // threads):
+        sums[part] = 0.0
+        for first in range(tiles * part // parts * TILE, tiles * (part + 1) // parts * TILE, TILE):
+            count = min(TILE, len(samples) - first)
+            _gather(samples, first, origin, unit, tile)
+            _measure(tile, centers, distances)
+            _compare(distances, rule, notes, near)
+            if len(labels):
+                for lane in range(count):
+                    labels[unsigned(first + lane)] = notes[_LABEL, unsigned(lane)]
+            if len(degrees):
+                rows = degrees[first : first + count]
+                _write_degrees(which, distances, near, scales, rule, notes, rows)
+                continue
+            store(notes, _WEIGHT * TILE, splat(0.0, TILE))
+            for lane in range(count):
+                weight = weights[unsigned(first + lane)] if len(weights) else 1.0
+                notes[_WEIGHT, unsigned(lane)] = weight
+            for at in range(clusters):
+                _add_cluster(tile, distances[at], near[at], scales[at], rule, notes, sums[part, at])
+
+
+def sweep(
+    samples: Array,
+    weights: Array,
+    origin: Array,
+    unit: float,
+    centers: Array,
+    scales: Array,
+    rule: Array,
+    labels: Array,
+    which: int,
+    degrees: Array,
+) -> Array:
+    """Each cluster's sums, (clusters, features + TOTALS), or else its `degrees`.
+
+    `samples` is contiguous. Empty `weights` are all 1. `labels` and `degrees` are filled unless
+    they are empty.
+    """
+    clusters, features = centers.shape
+    parts = parts_for(len(samples), clusters, features, _MOST_PARTS)
+    sums = np.empty((parts, clusters, features + TOTALS))
+    inputs = read_only(samples), weights, origin, unit, centers, scales, rule
+    seconds = 1.5e-10 * len(samples) * clusters * (features + 8)
+    _sweep(*inputs, sums, labels, which, degrees, tasks=parts, seconds=seconds)
+    return sums[0] if parts == 1 else sums.sum(axis=0)
+
+
+@serial
+def move_centers(sums: Array, centers: Array) -> float:
+    """Move each centre to its weighted mean, and return the longest move.
+
+    A centre that nothing pulls stays, and the result is then infinite.
+    """
+    clusters, features = centers.shape
+    longest = 0.0
+    for cluster in range(clusters):
+        pull, moved = sums[cluster, features + PULL], 0.0
+        if not pull > 1e-280:
+            longest = np.inf
+            continue
+        for feature in range(features):
+            mean = sums[cluster, feature] / pull
+            moved += (mean - centers[cluster, feature]) ** 2
+            centers[cluster, feature] = mean
+        longest = max(longest, moved)
+    return np.sqrt(longest)
+
+
+_one_share = _sweep.serial
+
+
+@serial
+def cmeans_round(
+    samples: Array,
+    weights: Array,
+    centers: Array,
+    scales: Array,
+    rule: tuple[float, float, float, float, float],
+    labels: Array,
+) -> float:
+    """Move `centers` by one round, and return the longest move.
+
+    Parameters
+    ----------
+    samples : (samples, features) C-contiguous array
+    weights : (samples,) float64 array, or an empty one for equal weights
+    centers : (clusters, features) C-contiguous float64 array
+        A centre that nothing pulls stays where it is, and the result is then infinite.
+    scales : (clusters,) float64 array
+        Each cluster's gamma, which matters only if b > 0.
+    rule : (m, a, b, eta, alpha), all floats
+        `alpha` is Yager's exponent; 1 is not intuitionistic. FCM is ``(m, 1., 0., 2., 1.)``.
+    labels : (samples,) integer array, or an empty one
+        Gets each sample's nearest centre, before the move.
+    """
+    clusters, features = centers.shape
+    origin, sums = np.empty(features), np.empty((1, clusters, features + TOTALS))
+    shifted = np.empty((clusters, features))
+    for feature in range(features):
+        origin[feature] = centers[0, feature]
+        for cluster in range(clusters):
+            shifted[cluster, feature] = centers[cluster, feature] - origin[feature]
+    m, a, b, eta, alpha = rule
+    values, unused = np.array(with_gain(Rule(m, a, b, eta, alpha, 0.0, 1.0), clusters)), sums[0, :0]
+    _one_share(
+        0, 1, samples, weights, origin, 1.0, shifted, scales, values, sums, labels, 0, unused
+    )
+    longest = move_centers(sums[0], shifted)
+    for cluster in range(clusters):
+        for feature in range(features):
+            centers[cluster, feature] = shifted[cluster, feature] + origin[feature]
+    return longest
