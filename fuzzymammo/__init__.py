@@ -5,8 +5,30 @@ from typing import TYPE_CHECKING
 from fuzzymammo_kernels.runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from . import classify, datasets, evaluate, features, io, methods, report
+    from . import (
+        classify,
+        cluster,
+        datasets,
+        evaluate,
+        features,
+        io,
+        methods,
+        preprocess,
+        report,
+        segment,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["classify", "datasets", "evaluate", "features", "io", "methods", "report"]
+__all__ = [
+    "classify",
+    "cluster",
+    "datasets",
+    "evaluate",
+    "features",
+    "io",
+    "methods",
+    "preprocess",
+    "report",
+    "segment",
+]
 __getattr__, __dir__ = lazy_exports(__name__, dict.fromkeys(__all__, ""))

@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from .._extras import MissingExtraError
-from . import _evaluate, _extract, _system
+from . import _evaluate, _extract, _segment, _system
 from ._terminal import say
 
 app = typer.Typer(
@@ -16,7 +16,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (_evaluate.demo, _evaluate.evaluate, _extract.extract, _system.info, _system.warm):
+for _command in (
+    _evaluate.demo,
+    _evaluate.evaluate,
+    _extract.extract,
+    _segment.segment,
+    _segment.noise_study,
+    _system.info,
+    _system.warm,
+):
     app.command()(_command)
 
 

@@ -1,7 +1,8 @@
 """Patient-wise cross-validation of a method, with intervals and a baseline."""
 
 from ._metrics import METRICS
+from ._noise import NoiseStudy, noise_study
 from ._run import Evaluation, run
 from ._tasks import TASKS
 
-__all__ = ["METRICS", "TASKS", "Evaluation", "run"]
+__all__ = ["METRICS", "TASKS", "Evaluation", "NoiseStudy", "noise_study", "run"]

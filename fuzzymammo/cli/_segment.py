@@ -1,0 +1,76 @@
+"""The commands that segment films."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import fuzzymammo
+
+from .._extras import require
+from ._terminal import progress, say
+
+_FAILURES_SHOWN = 10
+
+
+def _films(given: Path, out: Path) -> list[Any]:
+    if given.is_file() and given.suffix.lower() not in (".csv", ".txt"):
+        return [fuzzymammo.datasets.Film(given.stem, given)]
+    ours = [(out / kind).resolve() for kind in ("masks", "overlays", "sheets")]
+    films = fuzzymammo.datasets.load(given)
+    # An earlier run's pictures may lie inside the folder.
+    return [film for film in films if not any(path.resolve().parent in ours for path in film.files)]
+
+
+def segment(
+    images: Annotated[list[Path], Argument(help="Films, or folders of them.")],
+    out: Annotated[
+        Path, Option(help="Folder for masks, overlays, contact sheets and density.csv.")
+    ],
+) -> None:
+    """Outline the breast, muscle and dense tissue. The exit status is 1 if a film failed."""
+    require("cv2")
+    from ..report._segmentation import write_segmentation
+
+    films = [film for given in images for film in _films(given, out)]
+    rows = write_segmentation(films, out, progress=progress)
+    failed = [row for row in rows if row.error]
+    if len(failed) == len(rows):
+        raise ValueError(failed[0].error if failed else f"found no films outside {out}")
+    for row in failed[:_FAILURES_SHOWN]:
+        say(f"failed: {row.id}: {row.error}", error=True)
+    empty = sum(row.breast_area == 0 for row in rows)
+    say(f"{len(rows) - len(failed)} films segmented, {empty} with no breast, {len(failed)} failed")
+    say(f"Percent density, for research and not for diagnosis: {out / 'density.csv'}")
+    if failed:
+        raise Exit(1)
+
+
+def _labelled_films(data: Path) -> list[tuple[Any, Any]]:
+    if not all((data / kind).is_dir() for kind in ("images", "labels")):
+        raise ValueError(f"{data}: must hold the folders images and labels, with files of one name")
+    labels = {film.id: film for film in fuzzymammo.datasets.load(data / "labels")}
+    films = fuzzymammo.datasets.load(data / "images")
+    if missing := [film.id for film in films if film.id not in labels]:
+        raise ValueError(
+            f"{data / 'labels'}: has nothing for {len(missing)} films, such as {missing[0]}"
+        )
+    return [(film, labels[film.id]) for film in films]
+
+
+def noise_study(
+    data: Annotated[Path, Argument(help="A folder with images/ and their tissue labels/.")],
+    seed: Annotated[int, Option(help="Seed of the noise.")] = 0,
+) -> None:
+    """Score Otsu and four c-means variants under noise, as the ipfcm paper does."""
+    pairs = _labelled_films(data)
+    films = ((film.id, film.image(), labels.image()) for film, labels in pairs)
+    study = fuzzymammo.evaluate.noise_study(progress(films, "Segmenting", len(pairs)), seed=seed)
+    noise = " | ".join(f"{percent:g}% noise" for percent in study.noise)
+    say(f"| Method | {noise} | Runs with merged centres |")
+    say("|---|" + "--:|" * (len(study.noise) + 1))
+    for method, accuracy, merged in zip(study.methods, study.accuracy, study.merged, strict=True):
+        cells = " | ".join(f"{mean:.3f}" for mean in accuracy.mean(axis=1))
+        say(f"| {method} | {cells} | {merged.sum()} of {merged.size} |")
+    say("")
+    say(f"Mean pixel accuracy of {len(pairs)} films. Largest class: {study.baseline.mean():.3f}.")

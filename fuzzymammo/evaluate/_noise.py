@@ -1,0 +1,84 @@
+"""The ipfcm paper's experiment: how well each segmenter keeps tissues apart under noise."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import real_number, whole_number
+
+PAPERS_SEGMENTERS = ("otsu", "fcm", "ifcm", "pcm", "ipfcm")
+# A label's class of brightness: background, fat, fibroglandular tissue, muscle.
+_CLASS_OF_LABEL = {64: 0, 128: 1, 192: 2, 255: 2}
+
+
+class NoiseStudy(NamedTuple):
+    """`accuracy` and `merged` are (methods, noise levels, films)."""
+
+    methods: Sequence[str]
+    noise: Sequence[float]
+    accuracy: Array
+    merged: Array  # Whether two centres merged.
+    baseline: Array  # Each film's accuracy if every pixel takes its largest class.
+
+
+def _classes(name: str, labels: Array, image: Array) -> Array:
+    if labels.shape != image.shape:
+        raise ValueError(f"{name}: the film is {image.shape}, and its labels {labels.shape}")
+    if strange := set(np.unique(labels).tolist()) - set(_CLASS_OF_LABEL):
+        raise ValueError(
+            f"{name}: labels must be 64 (background), 128 (fat), 192 (fibroglandular) or 255 "
+            f"(muscle), not {min(strange)}"
+        )
+    return np.select([labels == label for label in _CLASS_OF_LABEL], [*_CLASS_OF_LABEL.values()])
+
+
+def _score(image: Array, truth: Array, method: str) -> tuple[float, bool]:
+    from .. import cluster, segment
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", cluster.MergedCentersWarning)
+        found = segment.grey_classes(image, 3, method=method)
+    merged = any(each.category is cluster.MergedCentersWarning for each in caught)
+    return np.count_nonzero(found == truth) / truth.size, merged
+
+
+def noise_study(
+    films: Iterable[tuple[str, Array, Array]],
+    *,
+    methods: Sequence[str] = PAPERS_SEGMENTERS,
+    noise: Sequence[float] = (0, 5, 7, 9),
+    seed: int = 0,
+) -> NoiseStudy:
+    """Add Gaussian noise, smooth as the paper does, split into three classes, and score each pixel.
+
+    Parameters
+    ----------
+    films : iterable of (name, image, labels)
+        Labels are 64 for background, 128 for fat, 192 for fibroglandular tissue and 255 for
+        muscle. Brightness cannot tell the last two apart, so they are one class.
+    methods : sequence of str
+        Those of `segment.grey_classes`. All of them see the same noise.
+    noise : sequence of float
+        Standard deviations, in percent of each film's range.
+    """
+    from .. import features, preprocess
+
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    shares = [real_number("noise", percent, 0, 100) / 100 for percent in noise]
+    scores, baseline = [], []
+    for name, image, labels in films:
+        truth = _classes(name, labels, image)
+        levels = features.grey_levels(image, value_range="image")
+        draw = rng.normal(0, 255, image.shape)
+        noisy = [(levels + share * draw).round().clip(0, 255).astype(np.uint8) for share in shares]
+        smooth = preprocess.gaussian(np.array(noisy))
+        scores.append([[_score(each, truth, method) for each in smooth] for method in methods])
+        baseline.append(np.bincount(truth.ravel()).max() / truth.size)
+    if not scores:
+        raise ValueError("there are no films to score")
+    accuracy, merged = np.transpose(scores, (3, 1, 2, 0))
+    return NoiseStudy(methods, noise, accuracy, merged > 0, np.array(baseline))

@@ -1,0 +1,83 @@
+"""Brings one film to a standard side, frame and contrast."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import segment
+from .._checks import one_of, real_number, whole_number
+from ..segment._imaging import as_film, as_regions, box_of
+
+
+def _breast(film: Array, mask: ArrayLike | None) -> Array:
+    found = segment.breast_regions(film) if mask is None else as_regions("mask", mask, film)
+    if not found.any():
+        raise ValueError("the mask is empty" if mask is not None else "the film shows no breast")
+    return found != 0
+
+
+def flip_to(image: ArrayLike, chest_wall: str = "left") -> Array:
+    """The film, mirrored if need be so that its chest wall is on the "left" or the "right".
+
+    The result is a view. A film with no breast is left as it is.
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets
+    >>> image = datasets.phantoms(1)[0].image()
+    >>> bool((flip_to(image) == flip_to(image[:, ::-1])).all())
+    True
+    """
+    film = as_film(image)
+    # A left breast is hung with its chest wall on the right.
+    is_wrong = segment.side_of(film) == one_of("chest_wall", chest_wall, ["left", "right"])
+    return film[:, ::-1] if is_wrong else film[:]
+
+
+def crop_to_breast(image: ArrayLike, *, mask: ArrayLike | None = None, margin: int = 0) -> Array:
+    """A view of the breast's bounding box, widened by `margin` pixels where the film allows.
+
+    `mask` defaults to `segment.breast_regions`, muscle included. To crop a mask or another
+    channel the same way, pass it as `image`, with the same `mask`.
+
+    Examples
+    --------
+    >>> image = np.arange(16).reshape(4, 4)
+    >>> crop_to_breast(image, mask=(image == 5) | (image == 10)).tolist()
+    [[5, 6], [9, 10]]
+    """
+    film = as_film(image)
+    return film[box_of(_breast(film, mask), whole_number("margin", margin, 0))]
+
+
+def normalize_contrast(
+    image: ArrayLike, *, mask: ArrayLike | None = None, clip: float = 1.0
+) -> Array:
+    """Stretch the breast's grey levels over [0, 1], and put 0 everywhere else.
+
+    Parameters
+    ----------
+    image : (H, W) array
+    mask : (H, W) array, optional
+        By default `segment.breast_regions`, muscle included. Labels outside it have no say.
+    clip : float
+        The percentage of the breast's pixels that saturates at each end, from 0 to 49.
+
+    Returns
+    -------
+    (H, W) float32 array
+        A flat breast is 0.
+
+    Examples
+    --------
+    >>> normalize_contrast([[10, 20, 30, 255]], mask=[[1, 1, 1, 0]], clip=0).tolist()
+    [[0.0, 0.5, 1.0, 0.0]]
+    """
+    film, clip = as_film(image), real_number("clip", clip, 0, 49)
+    inside = _breast(film, mask)
+    values = film[inside].astype(np.float64)
+    low, high = np.percentile(values, [clip, 100 - clip])
+    out = np.zeros(film.shape, np.float32)
+    out[inside] = np.clip((values - low) / (high - low), 0, 1) if high > low else values > low
+    return out

@@ -1,0 +1,99 @@
+"""Segments films, and writes their masks, overlays and percent density."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from PIL import Image
+
+from ..datasets import Film
+from ..evaluate._run import Progress
+from ..io.tables import as_csv
+from ._overlays import TILE_SIDE, contact_sheet, overlay
+
+_MOST_READERS = 8  # Each holds a whole film, several times over.
+_TILES_ON_A_SHEET = 100
+
+
+class Segmented(NamedTuple):
+    """A row of density.csv. Areas are in pixels, and the breast's leaves out the muscle."""
+
+    id: str
+    name: str
+    source: str
+    percent_density: float | None = None
+    breast_area: int | None = None
+    dense_area: int | None = None
+    muscle_area: int | None = None
+    error: str | None = None
+
+
+def _file_names(films: Iterable[Film]) -> list[str]:
+    """Names that are safe and distinct on any file system."""
+    names: dict[str, str] = {}
+    for film in films:
+        name = stem = re.sub(r"^\W|[^\w.-]", "_", film.id).encode()[-200:].decode(errors="ignore")
+        copy = 1
+        while name.casefold() in names:
+            copy += 1
+            name = f"{stem}-{copy}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _segment(film: Film, name: str, folder: Path) -> tuple[Segmented, Image.Image | None]:
+    from .. import segment
+
+    source = str(film.files[0]) if film.files else ""
+    try:
+        image = film.image()
+        regions = segment.breast_regions(image)
+    except (ValueError, OSError) as error:
+        return Segmented(film.id, name, source, error=str(error)), None
+    dense = segment.dense_tissue(image, regions=regions)
+    masks = {"dense": dense, "breast": regions > 0, "muscle": regions == segment.MUSCLE}
+    for kind, mask in masks.items():
+        levels = Image.fromarray(mask.view(np.uint8) * np.uint8(255))
+        levels.save(folder / "masks" / f"{name}.{kind}.png", compress_level=1)
+    overlay(image, masks).save(folder / "overlays" / f"{name}.png", compress_level=1)
+    areas = [int(np.count_nonzero(m)) for m in (regions == segment.BREAST, dense, masks["muscle"])]
+    percent = round(segment.percent_density(dense, regions), 2) if areas[0] else None
+    row = Segmented(film.id, name, source, percent, areas[0], areas[1], areas[2])
+    return row, overlay(image, masks, TILE_SIDE)
+
+
+def write_segmentation(
+    films: Sequence[Film],
+    out: str | os.PathLike[str],
+    *,
+    progress: Progress = lambda steps, stage, total: steps,
+) -> list[Segmented]:
+    """Write masks/, overlays/, sheets/ and density.csv in the folder `out`.
+
+    A film that cannot be read gets a row with its `error`, and the rest go on.
+    """
+    folder, names = Path(out), _file_names(films)
+    for kind in ("masks", "overlays", "sheets"):
+        (folder / kind).mkdir(parents=True, exist_ok=True)
+    rows, tiles, sheets = [], [], 0
+    pool = ThreadPoolExecutor(min(_MOST_READERS, numba.config.NUMBA_NUM_THREADS))
+    try:
+        results = pool.map(lambda film, name: _segment(film, name, folder), films, names)
+        for row, tile in progress(results, "Segmenting", len(films)):
+            rows.append(row)
+            if tile is not None:
+                tiles.append((row.name, tile))
+            if len(tiles) == _TILES_ON_A_SHEET or (tiles and len(rows) == len(films)):
+                sheets += 1
+                contact_sheet(tiles).save(folder / "sheets" / f"{sheets:03}.png")
+                tiles.clear()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    table = as_csv(Segmented._fields, rows)
+    (folder / "density.csv").write_text(table, "utf-8", "backslashreplace", newline="")
+    return rows

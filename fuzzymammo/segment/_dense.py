@@ -1,0 +1,86 @@
+"""Fibroglandular tissue."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from ._imaging import as_film, as_regions, blur_inside, depth_in
+from ._regions import BREAST, regions_of, upright
+from ._view import View
+
+# What each kind of evidence is worth, and how much is enough, in units of brightness.
+_STRANDS, _FAR_FROM_NIPPLE, _NEAR_CHEST, _ENOUGH = 10, -0.3, -0.4, 0.15
+
+
+def _texture(image: Array, interior: Array) -> Array:
+    """The local strength of strands a few millimetres wide."""
+    strands = blur_inside(image, interior, 1) - blur_inside(image, interior, 3)
+    return np.sqrt(blur_inside(strands**2, interior, 5))
+
+
+def _distance_from_nipple(tissue: Array) -> Array:
+    """About 1 at the far end of the breast. The nipple is its tip, forwards and a little down."""
+    rows, columns = np.nonzero(tissue)
+    reach = columns + 0.35 * rows
+    tip = reach >= np.quantile(reach, 0.995)
+    y, x = np.ogrid[: tissue.shape[0], : tissue.shape[1]]
+    distance = np.hypot(y - rows[tip].mean(), x - columns[tip].mean())
+    return distance / max(1, np.quantile(distance[tissue], 0.9))
+
+
+def _nearness_to_chest(muscle: Array) -> Array:
+    """1 at the muscle or the chest wall, fading over the layer of fat that lies in front."""
+    return np.exp(-np.minimum(depth_in(~muscle), np.arange(muscle.shape[1])) / 15)
+
+
+def _evidence(view: View, tissue: Array) -> Array:
+    smooth = blur_inside(view.image, tissue, 2)
+    fat = view.level_by_depth(smooth, tissue, 0.1)
+    return (
+        (smooth - fat)
+        + (smooth - smooth[tissue].mean())
+        + _STRANDS * _texture(view.image, depth_in(tissue) > 3)
+        + _FAR_FROM_NIPPLE * _distance_from_nipple(tissue)
+        + _NEAR_CHEST * _nearness_to_chest(view.breast & ~tissue)
+    )
+
+
+def dense_tissue(image: ArrayLike, *, regions: ArrayLike | None = None) -> Array:
+    """The fibroglandular tissue of a film, as a boolean mask.
+
+    No one threshold finds it in both fatty and dense breasts. A place is dense if it has enough
+    of these: it is brighter than fat at the same depth from the skin, it is brighter than the
+    breast's mean, it has strands, and it lies near the nipple and away from the chest.
+
+    Parameters
+    ----------
+    image : (H, W) array
+        A whole film, as for `breast_regions`.
+    regions : (H, W) array, optional
+        Its `breast_regions`, if you have them already, or better ones.
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets, segment
+    >>> image = datasets.phantoms(1)[0].image()
+    >>> regions = segment.breast_regions(image)
+    >>> 0 <= percent_density(dense_tissue(image, regions=regions), regions) < 100
+    True
+    """
+    film = as_film(image)
+    turn = upright(film)
+    labels = np.ascontiguousarray(regions_of(film, regions)[turn])
+    dense = labels == BREAST
+    if dense.any():
+        view = View(film[turn], labels > 0)
+        tissue = view.of(dense)
+        dense &= tissue.any() and view.positive_on_film(_evidence(view, tissue) - _ENOUGH)
+    return np.ascontiguousarray(dense[turn])
+
+
+def percent_density(dense: ArrayLike, regions: ArrayLike) -> float:
+    """The dense share of the breast's area, muscle left out, from 0 to 100. NaN with no breast."""
+    mask = as_film(dense) != 0
+    breast = as_regions("regions", regions, mask) == BREAST
+    return 100 * np.count_nonzero(mask & breast) / (np.count_nonzero(breast) or np.nan)

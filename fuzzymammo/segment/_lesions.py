@@ -1,0 +1,165 @@
+"""A bright lesion, around a given point or wherever the breast looks most like having one."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import number_above, one_of
+from ._classes import SEGMENTERS, grey_classes
+from ._imaging import as_film, blur, blur_inside, cv2, depth_in, disc, unit_range
+from ._regions import BREAST, regions_of, upright
+from ._view import View
+
+LESION_METHODS = (*SEGMENTERS, "morphological")
+_REACH = 1.4  # Radii. A lesion then fills half of the disc that is searched.
+_BLOB_SIGMAS = 2.5 * 1.35 ** np.arange(6)  # Pixels of the view: masses of about 6 to 27 mm.
+
+
+def _as_center(center: Any, shape: tuple[int, ...]) -> tuple[float, float]:
+    try:
+        row, column = map(float, center)
+    except (TypeError, ValueError):
+        raise ValueError(f"center must be (row, column), not {center!r}") from None
+    if not (0 <= row < shape[0] and 0 <= column < shape[1]):
+        raise ValueError(f"center {center!r} is (row, column), and lies outside the {shape} image")
+    return row, column
+
+
+def _levelled(patch: Array, y: Array, x: Array, surround: Array) -> Array:
+    """The patch less the plane through its surround: the breast thickens across a lesion."""
+    design = np.stack(np.broadcast_arrays(1.0, y, x), axis=-1)
+    known = design[surround]
+    return patch - design @ np.linalg.lstsq(known.T @ known, known.T @ patch[surround])[0]
+
+
+def _bright_class(levels: Array, searched: Array, method: str, radius: float) -> Array:
+    if method == "morphological":
+        for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
+            levels = cv2.morphologyEx(levels, operation, disc(min(25, math.ceil(radius / 4))))
+        method = "otsu"
+    if np.ptp(levels[searched]) == 0:
+        return np.zeros_like(searched)
+    return grey_classes(levels, 2, method=method, mask=searched) == 1
+
+
+def _central_part(mask: Array, distance: Array) -> Array:
+    """The connected part with the most pixels near the centre, its holes filled."""
+    count, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    if count < 2:
+        return mask
+    chosen = np.bincount(parts[mask], np.exp(-4 * distance[mask] ** 2)).argmax()
+    part = (parts == chosen).view(np.uint8)
+    edges = cv2.findContours(part, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.drawContours(part, edges, -1, 1, cv2.FILLED).view(bool)
+
+
+def lesion(
+    image: ArrayLike, center: tuple[float, float], radius: float, *, method: str = "ipfcm"
+) -> Array:
+    """The outline of a bright lesion around a given point, as a boolean mask.
+
+    Within 1.4 radii of the centre, the image is smoothed, the slope of the surrounding tissue is
+    taken away, and the pixels are split in two. The lesion is the brighter class's central part.
+
+    Parameters
+    ----------
+    image : (H, W) array
+        A film or a patch.
+    center : (row, column)
+    radius : float
+        The lesion's rough radius in pixels, at least 1.
+    method : str
+        One of `grey_classes`' methods, or "morphological": an opening and a closing with a disc
+        of a quarter of the radius, and then Otsu's threshold.
+
+    Returns
+    -------
+    (H, W) bool array
+        Empty where the image is flat.
+
+    Examples
+    --------
+    >>> y, x = np.ogrid[:80, :80]
+    >>> truth = np.hypot(y - 40, x - 30) < 12
+    >>> found = lesion(x + 50 * truth, (42, 31), 14)
+    >>> bool((found != truth).sum() < 0.1 * truth.sum())
+    True
+    """
+    film, radius = as_film(image), max(1.0, number_above("radius", radius, 0, 1e6))
+    one_of("method", method, LESION_METHODS)
+    row, column = _as_center(center, film.shape)
+    reach = _REACH * radius
+    box = tuple(
+        slice(max(0, math.floor(at - reach) - 2), min(length, math.ceil(at + reach) + 3))
+        for at, length in zip((row, column), film.shape, strict=True)
+    )
+    y, x = np.ogrid[box]
+    y, x = (y - row) / radius, (x - column) / radius
+    distance, out = np.hypot(y, x), np.zeros(film.shape, bool)
+    searched = distance <= _REACH
+    patch = cv2.GaussianBlur(unit_range(film[box], *distance.shape), (5, 5), 2)
+    patch = _levelled(patch, y, x, searched & (distance > 1))
+    low, span = patch[searched].min(), np.ptp(patch[searched])
+    if span > 1e-5:  # Less is rounding, left by a plane.
+        levels = np.clip((patch - low) * (255 / span), 0, 255).round().astype(np.uint8)
+        out[box] = _central_part(_bright_class(levels, searched, method, radius), distance)
+    return out
+
+
+def _roundness(smooth: Array) -> Array:
+    """How sharply brightness curves down in its flattest direction: 0 on a ridge or a slope."""
+    yy, xx, xy = (cv2.Sobel(smooth, -1, *order, scale=1 / 4) for order in ((0, 2), (2, 0), (1, 1)))
+    return np.maximum(-(yy + xx) / 2 - np.hypot((yy - xx) / 2, xy), 0)
+
+
+def _blob_strengths(view: View, tissue: Array) -> Array:
+    """(scales, H, W). A film compresses its bright tones, so contrast there counts for more."""
+    level = view.image - view.level_by_depth(view.image, tissue, 0.5)
+    depth = depth_in(np.pad(tissue, 1))[1:-1, 1:-1]
+    strengths = np.empty((len(_BLOB_SIGMAS), *view.shape), np.float32)
+    for strength, sigma in zip(strengths, _BLOB_SIGMAS.tolist(), strict=True):
+        contrast = sigma**2 * _roundness(blur_inside(level, tissue, sigma))
+        strength[:] = contrast * blur(view.image, sigma) ** 3 * (depth > 1.5 * sigma)
+    return strengths
+
+
+def suspicious_region(
+    image: ArrayLike, *, method: str = "ipfcm", regions: ArrayLike | None = None
+) -> Array:
+    """The most mass-like region of a breast, found with no hint, as a boolean mask.
+
+    It is the strongest round bright blob at any scale, outlined by `lesion`. Nearly every breast
+    has one, so a region is no sign of disease, and calcifications are not looked for.
+
+    Parameters
+    ----------
+    image : (H, W) array
+        A whole film, as for `breast_regions`.
+    method : str
+        As for `lesion`.
+    regions : (H, W) array, optional
+        Its `breast_regions`, if you have them already, or better ones.
+
+    Examples
+    --------
+    >>> bool(suspicious_region(np.zeros((64, 64))).any())
+    False
+    """
+    film = as_film(image)
+    one_of("method", method, LESION_METHODS)
+    turn = upright(film)
+    labels = np.ascontiguousarray(regions_of(film, regions)[turn])
+    found = labels == BREAST
+    if found.any():
+        view = View(film[turn], labels > 0)
+        tissue = view.of(found)
+        strengths = _blob_strengths(view, tissue) if tissue.any() else np.zeros((1, 1, 1))
+        scale, y, x = np.unravel_index(strengths.argmax(), strengths.shape)
+        column, row = view.points_on_film(np.array([x, y])).clip(0)
+        radius = 2 * _BLOB_SIGMAS[scale] * view.zoom
+        found &= strengths.max() > 1e-6 and lesion(film[turn], (row, column), radius, method=method)
+    return np.ascontiguousarray(found[turn])

@@ -1,0 +1,123 @@
+"""The breast's outline. Lengths are pixels of the film, brought to 512 on its longer side."""
+
+import numpy as np
+
+from fuzzymammo_kernels.edges.cpu import best_path
+from fuzzymammo_kernels.runtime.compile import Array
+
+from ._imaging import along_rays, blur, cv2, depth_in, filled, resized, shape_within, unit_range
+
+_SIDE = 512
+_CORE_FROM = 0.1  # Of the way from the background to typical tissue.
+_CORE_RADIUS = 16  # A bright thing in which no such disc fits is lettering or tape.
+_SMALLEST_CORE = 0.03  # Of the film. Labels are smaller.
+_INWARD, _OUTWARD = 24, 50  # How far from the core's edge the skin may lie.
+_WIDEST_RIM = 32
+_BEYOND_FRAME = 80
+
+
+def _is_noise(film: Array) -> bool:
+    """Whether averaging removes most of the variance, as it does not where there is a breast."""
+    return bool(resized(film, *shape_within(film.shape, 32)).var() <= 0.3 * film.var())
+
+
+def _without_bands(film: Array) -> tuple[Array, Array]:
+    """The film without bright bands across it, and which columns are neither band nor padding."""
+    height, width = film.shape
+    small = resized(film, *shape_within(film.shape, 128))
+    ranked, few = np.sort(small, axis=0), len(small) // 20
+    is_band = (ranked[few] > 0.7) & (ranked[-1 - few] - ranked[few] < 0.08)
+    is_film = (ranked[-1] > ranked[0]) & ~is_band
+    is_film &= np.r_[is_film[1:], True] & np.r_[True, is_film[:-1]]
+    if not is_film.any():
+        return film, np.zeros(width, bool)
+
+    # Tape or an unexposed margin lifts even the darkest part of a row, near the top or bottom.
+    darkest = np.sort(small[:, is_film], axis=1)[:, is_film.sum() // 30]
+    lift, margin = darkest - np.median(darkest), len(small) // 8
+    lift[margin : len(small) - margin] = 0
+    lift[lift < 0.04] = 0
+    columns = np.arange(width) * small.shape[1] // width
+    return (film - resized(lift[:, None], height, 1)) * ~is_band[columns], is_film[columns]
+
+
+def _core(film: Array, is_film: Array) -> tuple[Array, float]:
+    """The largest stout bright part, at half size, and the background's level."""
+    values = film[::4, is_film][:, ::4].clip(0, 1)
+    split = cv2.threshold((values * 255).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[1].view(bool)
+    half = resized(film, len(film) // 2, film.shape[1] // 2)
+    if split.all() or not split.any():
+        return np.zeros(half.shape, bool), 0.0
+    background, tissue = np.quantile(values[~split], 0.3), np.median(values[split])
+    is_bright, radius = half > background + _CORE_FROM * (tissue - background), _CORE_RADIUS / 2
+    inner = (depth_in(is_bright) > radius).view(np.uint8)
+    count, parts, measures, _ = cv2.connectedComponentsWithStats(inner, connectivity=4)
+    if count < 2:
+        return np.zeros(half.shape, bool), 0.0
+    largest = 1 + measures[1:, cv2.CC_STAT_AREA].argmax()
+    return is_bright & (depth_in(parts != largest) <= radius + 0.5), float(background)
+
+
+def _rays(core: Array) -> tuple[Array, Array]:
+    """Points around the core, from behind the chest wall, and the outward normal at each."""
+    border = _BEYOND_FRAME // 2  # Continuing the core past the frame keeps its corners square.
+    padded = cv2.copyMakeBorder(core.astype(np.uint8), *[border] * 4, cv2.BORDER_REPLICATE)
+    edge = max(cv2.findContours(padded, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
+    edge = np.roll(edge, -edge[:, 0].argmin(), axis=0).astype(np.float32)
+    points = 2 * (blur(edge, 0, 10) - border) + 0.5
+    normals = blur(np.gradient(points, axis=0), 0, 10)[:, ::-1] * [-1, 1]
+    return points, normals / (np.hypot(*normals.T)[:, None] + 1e-9)
+
+
+def _skin(profiles: Array, background: float) -> Array:
+    """Where each ray crosses the skin: the last step down that stands out from the slope."""
+    fall = -np.gradient(profiles, axis=1)
+    slope = blur(fall, 5, 0)
+    darkness = 1 / (1 + 100 * np.maximum(profiles - background, 0))
+    return best_path((fall - slope) / (slope + 0.002) * darkness, 0.3)
+
+
+def _outline(film: Array, core: Array, background: float, rim: float, contrast: float) -> Array:
+    points, normals = _rays(core)
+    steps = np.arange(-_INWARD, _OUTWARD)
+    # Tissue only fades outwards, so whatever rises again is a label.
+    profiles = np.minimum.accumulate(blur(along_rays(film, points, normals, steps), 1, 2.5), axis=1)
+    skin = _skin(profiles, background)
+
+    x, y = (points + normals * _OUTWARD).T
+    beyond = profiles[np.arange(len(skin)), np.minimum(skin + 4, len(steps) - 1)]
+    beyond = beyond[(x > 0) & (y > 0) & (y < len(film))]
+    if rim > 0:
+        visible = (np.median(beyond) if len(beyond) else background) + rim * contrast
+        skin = np.clip(
+            (profiles > visible).sum(axis=1) - 0.5, np.maximum(0, skin - _WIDEST_RIM), skin
+        )
+    return points + normals * (blur(skin[:, None].astype(np.float32), 0, 2) + 0.5 - _INWARD)
+
+
+def breast_mask(image: Array, rim: float) -> Array:
+    """The breast of a film whose chest wall is on the left, muscle included."""
+    nothing = np.zeros(image.shape, bool)
+    shape = shape_within(image.shape, _SIDE)
+    if min(shape) < 4 * _CORE_RADIUS:
+        raise ValueError(f"an image of shape {image.shape} is too narrow to be a whole film")
+    film = unit_range(image, *shape)
+    if _is_noise(film):
+        return nothing
+    film, is_film = _without_bands(film)
+    core, background = _core(film, is_film) if is_film.any() else (nothing, 0.0)
+    if core.mean() < _SMALLEST_CORE:
+        return nothing
+
+    heights = core.sum(axis=0)
+    wall = np.argmax(heights > 0.6 * heights.max())
+    quartile, peak = np.quantile(
+        film[: 2 * len(core) : 2, : 2 * core.shape[1] : 2][core], [0.25, 0.999]
+    )
+    # Start one column past the wall, which may be half padding, and stop where the film does.
+    start, stop = wall + 1, max(np.flatnonzero(is_film)[-1] + 1, 2 * wall + 4)
+    points = _outline(film[:, 2 * start : stop], core[:, start:], background, rim, peak - quartile)
+    scale = np.array(image.shape[::-1]) / shape[::-1]
+    mask = filled((points + np.array([2 * start + 0.5, 0.5])) * scale - 0.5, image.shape)
+    mask[:, : round(2 * wall * scale[0])] = False
+    return mask

@@ -1,0 +1,1 @@
+"""Searches for the curve that best follows an edge."""
