@@ -15,6 +15,7 @@ from ._workers import Workers
 distributed = require("distributed", "cluster")
 
 _CONNECT_SECONDS = 10
+_LOST = "lost the Dask scheduler. The same command resumes"
 
 
 def _on_one_core(task: Task, jobs: Sequence[Job]) -> list[Outcome]:
@@ -40,9 +41,15 @@ class Cluster(Workers):
         self._warned = False
 
     def submit(self, task: Task, jobs: Sequence[Job]) -> Future[list[Outcome]]:
+        self._require_connection()
         return self._executor.submit(_on_one_core, task, jobs)
 
+    def _require_connection(self) -> None:
+        if self._client.status != "running":
+            raise OSError(_LOST)
+
     def check(self) -> None:
+        self._require_connection()
         if not self._client.nthreads():
             self._without_workers()
 

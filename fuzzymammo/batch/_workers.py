@@ -4,7 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 
 from ._task import Job, Outcome, Task
 
@@ -59,13 +59,15 @@ def outcomes(
         if not running:
             return
         done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
-        if not done:
+        if not done or any(future.cancelled() for future in done):
             workers.check()
         finished = []
         for future in done:
             jobs = running.pop(future)
             try:
                 finished += future.result()
+            except CancelledError:
+                raise OSError("the run's tasks were cancelled. The same command resumes") from None
             except workers.death as error:
                 if not jobs:
                     raise OSError(f"the workers die as they start: {error}") from error

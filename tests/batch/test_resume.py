@@ -24,11 +24,6 @@ def films(tmp_path):
     return make_dataset(tmp_path / "data", 10)
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
     monkeypatch.setattr(_writer, "_MOST_PART_FILMS", 3)

@@ -18,11 +18,6 @@ def films(tmp_path):
     return make_dataset(tmp_path / "data", 6)
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 def test_each_named_column_holds_what_the_feature_functions_give(out, rng):
     image = rng.integers(0, 4096, (70, 50), np.uint16)
     film = Film("a", lambda: image, bits=12)

@@ -1,0 +1,106 @@
+"""Runs on this machine, in real processes."""
+
+import os
+import signal
+import sys
+
+import numba
+import numpy as np
+import pandas as pd
+import pytest
+
+from fuzzymammo import batch
+from fuzzymammo.batch import _sets, _task
+from fuzzymammo.datasets import Film
+from tests.batch import films as helpers
+from tests.batch.films import OPTIONS, frame, make_dataset, wait_until
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
+
+# As a user writes it, with no guard for __main__.
+SCRIPT = """
+import sys
+from fuzzymammo import batch
+from tests.batch.films import OPTIONS, gated
+data, gate, out = sys.argv[1:]
+batch.extract(gated(data, {-1: gate}), "hanman", out, options=OPTIONS, workers=1, shard=(1, 2))
+"""
+
+
+def extract(films, out, **arguments):
+    return batch.extract(films, "hanman", out, options=OPTIONS, **{"workers": 0} | arguments)
+
+
+def test_a_film_that_kills_its_worker_is_found_and_the_rest_are_extracted(tmp_path, out):
+    def threads():
+        raise ValueError(f"{numba.config.NUMBA_NUM_THREADS} {os.environ['OMP_NUM_THREADS']}")
+
+    films = make_dataset(tmp_path / "data", 9)
+    fatal = Film("fatal", lambda: os.kill(os.getpid(), signal.SIGKILL))
+    summary = extract([*films[:5], fatal, *films[5:], Film("threads", threads)], out, workers=2)
+    assert summary.failed.keys() == {"fatal", "threads"}
+    assert "worker died" in summary.failed["fatal"]
+    assert summary.failed["threads"] == "1 1"
+    extract(films, tmp_path / "calm")
+    pd.testing.assert_frame_equal(frame(out), frame(tmp_path / "calm"))
+
+
+def test_a_claim_admits_other_shards_only_and_dies_with_its_run(tmp_path, out, start):
+    films, gate = make_dataset(tmp_path / "data", 21), tmp_path / "gate"
+    extract(films, tmp_path / "calm")
+    gate.mkdir()
+    (tmp_path / "script.py").write_text(SCRIPT)
+    run = start(tmp_path / "script.py", tmp_path / "data", gate, out)
+    wait_until(lambda: any(gate.iterdir()) or run.poll() is not None)
+    worker = helpers.waiting_at(gate)
+    wait_until(lambda: helpers.rows_in(out) and len(batch.read_table(out).unfinished) < 21)
+
+    for shard in ((1, 1), (1, 2), (1, 3)):
+        with pytest.raises(ValueError, match="in use by another run"):
+            extract(films, out, shard=shard)
+    assert extract(films, out, shard=(2, 2)).extracted > 0
+
+    run.kill()
+    run.wait()
+    saved = helpers.rows_in(out)
+    summary = extract(films, out)
+    assert summary.skipped == saved < 21
+    pd.testing.assert_frame_equal(frame(out), frame(tmp_path / "calm"))
+    wait_until(lambda: helpers.has_ended(worker), seconds=30)
+
+
+def test_a_gpu_worker_describes_its_films_together(monkeypatch, rng):
+    stacks = []
+
+    def describe(stack):
+        stacks.append(len(stack))
+        if (stack == 13).all(axis=(1, 2)).any():
+            raise ValueError("unlucky")
+        return stack.sum(axis=(1, 2))
+
+    summing = _sets.Extractor(lambda image, bounds: image, describe, ["sum"])
+    monkeypatch.setattr(_sets, "build", lambda chosen, device: {"sum": summing})
+    monkeypatch.setattr(_task.devices, "choose", lambda device: "a GPU")
+
+    def run(*images):
+        jobs = [_task.Job(str(at), Film("", it.copy), None) for at, it in enumerate(images)]
+        outcomes = _task.Task({"features": {}, "per": "film"}, "cuda")(jobs)
+        return [each.reason or each.values[0].item() for each in outcomes]
+
+    assert run(np.full((2, 2), 1), np.full((3, 3), 1), np.full((2, 2), 2)) == [4, 9, 8]
+    assert stacks == [2, 1]
+    assert run(np.full((2, 2), 1), np.full((2, 2), 13), np.full((2, 2), 2)) == [4, "unlucky", 8]
+
+
+def test_a_table_from_cuda_agrees(tmp_path, cupy):
+    films, sets = make_dataset(tmp_path / "data", 5), list(batch.FEATURE_SETS)
+    for device in ("cpu", "cuda"):
+        batch.extract(films, sets, tmp_path / device, device=device, workers=1)
+    on_cpu, on_gpu = (batch.read_table(tmp_path / device).features for device in ("cpu", "cuda"))
+    np.testing.assert_allclose(on_gpu, on_cpu, rtol=1e-9, atol=1e-9)
+
+
+def test_a_missing_gpu_is_refused_at_once(tmp_path, out, no_gpu):
+    with pytest.raises(ValueError, match="cuda"):
+        extract(make_dataset(tmp_path / "data", 1), out, device="cuda")
+    assert not out.exists()

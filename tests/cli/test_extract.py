@@ -1,0 +1,85 @@
+import signal
+import sys
+import types
+
+import pytest
+
+from fuzzymammo import batch, cli
+from fuzzymammo.cli import _extract, _terminal
+from tests import ddsm
+from tests.batch.films import frame, make_dataset
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as stopped:
+        cli.main(["extract", *map(str, arguments)])
+    return stopped.value.code
+
+
+def test_ddsm_with_a_cut_film(tmp_path, capsys):
+    pixels, data, out = ddsm.counts((60, 40)), tmp_path / "data", tmp_path / "out"
+    mass = ddsm.overlay(("MASS", "MALIGNANT", ddsm.box(10, 10, 9, 9)))
+    films = {"LEFT_CC": pixels, "RIGHT_CC": pixels, "LEFT_MLO": ddsm.ljpeg(pixels)[:900]}
+    ddsm.write_case(data, 7, films, shape=pixels.shape, overlays={"LEFT_CC": mass})
+
+    assert run(data, "--out", out, "--set", "window=512") == 1
+    printed = capsys.readouterr()
+    assert "2 films extracted" in printed.out
+    assert "1 failed" in printed.out
+    assert "failed: B_0007_1.LEFT_MLO: " in printed.err
+    assert frame(out)[["id", "severity", "side", "scanner"]].to_numpy().tolist() == [
+        ["B_0007_1.LEFT_CC", "malignant", "left", "LUMISYS"],
+        ["B_0007_1.RIGHT_CC", "normal", "right", "LUMISYS"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--shard", "2"], "--shard takes I/N"),
+        (["--shard", "3/2"], "from 0 to 2"),
+        (["--slurm", "short"], "--slurm takes options such as"),
+        (["--features", "all"], "features must be one of"),
+        (["--workers", "0"], "--workers"),
+    ],
+)
+def test_a_mistake_gives_one_line(tmp_path, capsys, arguments, message):
+    make_dataset(tmp_path / "data", 1)
+    assert run(tmp_path / "data", "--out", tmp_path / "out", *arguments) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_slurm_options_may_hold_commas():
+    assert _extract._slurm_options(["jobs=2, partition=a,b,time=1:00:00", "gres=gpu:1"]) == {
+        "jobs": "2", "partition": "a,b", "time": "1:00:00", "gres": "gpu:1",
+    }  # fmt: skip
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_run_that_is_told_to_stop_saves_its_rows(tmp_path, capsys, monkeypatch, number):
+    def stop_soon(steps, *_, **__):
+        yield next(steps)
+        signal.raise_signal(number)
+
+    extract = batch.extract
+    monkeypatch.setattr(batch, "extract", lambda *a, **k: extract(*a, **k | {"workers": 0}))
+    monkeypatch.setattr(_extract, "progress", stop_soon)
+    make_dataset(tmp_path / "data", 6)
+    assert run(tmp_path / "data", "--out", tmp_path / "out") == 128 + number
+    assert "The same command resumes" in capsys.readouterr().err
+    assert len(frame(tmp_path / "out")) == 4
+
+
+def test_progress_in_a_log_gives_the_rate_and_the_time_left(capsys, monkeypatch):
+    clock = [1000.0]
+
+    def steps():
+        for step in range(100):
+            clock[0] += 600 if step == 0 else 2  # A wait in the queue, and then a steady pace.
+            yield step
+
+    monkeypatch.setattr(_terminal, "time", types.SimpleNamespace(monotonic=lambda: clock[0]))
+    assert list(_terminal.progress(steps(), "Work", 100)) == list(range(100))
+    assert capsys.readouterr().err.splitlines()[0] == "Work: 17 of 100, 0.500/s, 0:02:46 left"
