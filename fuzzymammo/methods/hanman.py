@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 from PIL import Image
 
+from fuzzymammo_kernels.resize.cpu import resize
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of
@@ -40,8 +41,10 @@ class Hanman(Method):
         self.estimator(0).fit([[0], [1]], [0, 1])  # Refuses a bad option before any film is read.
 
     def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
-        levels = Image.fromarray(grey_levels(image, value_range=value_range))
-        return np.asarray(levels.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))
+        levels = grey_levels(image, value_range=value_range)
+        if levels.ndim == 2 and levels.size > _SIDE**2:  # Pillow is as fast only on small films.
+            return resize(levels, _SIDE, _SIDE)
+        return np.asarray(Image.fromarray(levels).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))
 
     def all_features(self, prepared: Array) -> Array:
         """Fe1 to Fe5 of a prepared film, or of a stack of them."""

@@ -1,0 +1,1 @@
+"""Bilinear resampling of 8-bit films."""
