@@ -75,7 +75,8 @@ def as_text(value: Any) -> Any:
 
 def labels_of(film: Film) -> dict[str, Any]:
     """The cells that describe `film`, from which `film_of` rebuilds it."""
-    lesions = [{key: getattr(each, key) for key in _LESION_FIELDS} for each in film.lesions]
+    # Through `vars`, as some lesions read a mask when they are asked where they are.
+    lesions = [{key: vars(each).get(key) for key in _LESION_FIELDS} for each in film.lesions]
     cells = {name: getattr(film, name) for name in FILM_COLUMNS}
     for name, kind in FILM_COLUMNS.items():
         if kind == "string" and cells[name] is not None:

@@ -11,14 +11,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._checks import whole_number
+from .._checks import one_of, whole_number
 from .._extras import require
 from ..methods._registry import _parse
 from ._dask import Cluster
 from ._pool import ONE_THREAD
 
 dask, jobqueue = require("dask", "cluster"), require("dask_jobqueue", "cluster")
-require("cryptography", "cluster")
+psutil = require("psutil", "cluster")
 
 _FOLDER = "_slurm"
 _PRIVATE_PORT = "127.0.0.1:0"  # For the status pages, which Dask serves without TLS.
@@ -45,8 +45,11 @@ def job_options(slurm: Mapping[str, Any], device: str) -> dict[str, Any]:
         given["gres"] = "gpu:1"
     options = {"memory": f"{2 * cores}GiB", "walltime": "01:00:00"}
     options |= {_KNOWN[key]: value for key, value in given.items() if key in _KNOWN}
-    if options["memory"].isdigit():  # Slurm's unit; Dask's is a byte.
-        options["memory"] += "MiB"
+    if not (size := re.fullmatch(r"([1-9][0-9]*) ?(?:([MGT])I?B?)?", options["memory"].upper())):
+        raise ValueError(f"mem must be a size such as 16G, not {options['memory']!r}")
+    options["memory"] = f"{size[1]}{size[2] or 'M'}iB"  # Slurm's units, in Dask's spelling.
+    if "interface" in options:
+        one_of("interface", options["interface"], psutil.net_if_addrs())
     if not shutil.which("sbatch"):
         raise ValueError("sbatch was not found: Slurm jobs are submitted from a cluster's node")
     return {
@@ -80,6 +83,7 @@ class Slurm(Cluster):
     """Whoever can reach a Dask scheduler can run code through it, so this one demands TLS."""
 
     def __init__(self, options: Mapping[str, Any], table: Path) -> None:
+        require("cryptography", "cluster")
         self._logs, self._name = table.absolute() / _FOLDER, f"fuzzymammo-{uuid.uuid4().hex[:8]}"
         self._logs.mkdir(exist_ok=True)
         log = shlex.quote(str(self._logs).replace("%", "%%") + "/%j.log")

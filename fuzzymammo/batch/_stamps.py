@@ -29,5 +29,5 @@ def stamp_of(film: Film) -> str | None:
             return None
     except (OSError, pickle.PicklingError, AttributeError, TypeError):
         return None
-    facts = json.dumps([__version__, film, pixels], default=_stated)
+    facts = json.dumps([__version__, film, film.dataset, pixels], default=_stated)
     return hashlib.sha256(facts.encode()).hexdigest()[:24]

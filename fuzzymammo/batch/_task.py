@@ -12,7 +12,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import __version__
 from .._extras import MissingExtraError
-from ..datasets import Film
+from ..datasets import Film, Lesion
 from . import _format, _sets
 
 _GPU_BATCH_BYTES = 2**27  # Of prepared images that wait for the GPU.
@@ -44,7 +44,8 @@ _Extractors: TypeAlias = Sequence[_sets.Extractor]
 
 
 def located_lesions(film: Film) -> list[int]:
-    return [number for number, lesion in enumerate(film.lesions) if lesion.center is not None]
+    """Those whose position is stated, or is left to a mask that only a worker should read."""
+    return [at for at, each in enumerate(film.lesions) if vars(each).get("center", ...) is not None]
 
 
 def _patch(image: Array, center: tuple[float, float], side: int | None) -> Array:
@@ -66,8 +67,10 @@ def _views(film: Film, image: Array, settings: Mapping[str, Any]) -> Iterator[tu
         yield _format.labels_of(film), image
         return
     for number in located_lesions(film):
-        lesion = film.lesions[number]
-        assert lesion.center is not None
+        given = film.lesions[number]
+        lesion = Lesion(given.kind, given.severity, given.center, given.radius)
+        if lesion.center is None:
+            raise ValueError(f"the mask of lesion {number} is missing or empty")
         alone = dataclasses.replace(film, lesions=(lesion,), severity=lesion.severity)
         labels = {**_format.labels_of(alone), "lesion": number, "kind": lesion.kind}
         yield labels, _patch(image, lesion.center, settings["patch"])

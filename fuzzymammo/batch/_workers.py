@@ -1,6 +1,7 @@
 """Keeps workers of any kind supplied, and finds the film that kills one."""
 
 import itertools
+import pickle
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,16 +44,14 @@ def outcomes(
     A death takes other tasks with it. So their films are tried again one at a time, with nothing
     else running, after an empty task has shown that a worker can start at all.
     """
-    waiting = iter(chunks)
+    waiting, no_films = iter(chunks), ()
     running: dict[Future[list[Outcome]], Sequence[Job]] = {}
     suspects: deque[Sequence[Job]] = deque()
     alone = False
     while True:
-        if not running:
-            alone = bool(suspects)
-            if alone:
-                running[workers.submit(task, suspects[0])] = suspects[0]
-                suspects.popleft()
+        if not running and (alone := bool(suspects)):
+            jobs = suspects.popleft()
+            running[workers.submit(task, jobs)] = jobs
         if not (alone or suspects):
             for jobs in itertools.islice(waiting, workers.in_flight - len(running)):
                 running[workers.submit(task, jobs)] = jobs
@@ -74,5 +73,8 @@ def outcomes(
                 if alone:
                     finished.append(Outcome(jobs[0].id, reason=_DIED))
                 else:
-                    suspects += [[]] * (not suspects) + [[job] for job in jobs]
+                    suspects += [] if suspects else [no_films]
+                    suspects += ([job] for job in jobs)
+            except (RuntimeError, pickle.PickleError) as error:  # Such as another environment.
+                raise OSError(f"the workers cannot run the task: {error}") from error
         yield finished

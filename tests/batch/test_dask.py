@@ -103,7 +103,15 @@ def test_the_job_script_that_slurm_is_given(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "slurm", [{"jobs": 0}, {"cores": "many"}, {"qos": "a\nrm x"}, {"a b": 1}, {"job_name": "x"}]
+    "slurm",
+    [
+        {"jobs": 0},
+        {"mem": "lots"},
+        {"cores": "many"},
+        {"qos": "a\nrm x"},
+        {"a b": 1},
+        {"job_name": "x"},
+    ],
 )
 def test_a_faulty_slurm_option_is_refused(tmp_path, out, slurm):
     with pytest.raises(ValueError, match=next(iter(slurm))[:3]):

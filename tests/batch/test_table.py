@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -10,6 +11,7 @@ import pytest
 
 from fuzzymammo import batch, datasets, features, methods
 from fuzzymammo.datasets import Film, Lesion
+from tests import public_datasets
 from tests.batch.films import OPTIONS, frame, make_dataset
 
 
@@ -91,6 +93,32 @@ def test_a_table_per_lesion_describes_a_patch_of_one_size_around_each(out, rng):
     np.testing.assert_array_equal(batch.read_table(out).features, expected.reshape(2, -1))
 
 
+def test_masks_are_read_only_for_a_table_per_lesion(tmp_path):
+    names = ["Mass-Test_P_00001_LEFT_CC_1", "Mass-Test_P_00002_LEFT_CC_1"]
+    data = public_datasets.cbis(tmp_path / "cbis", [(name, "BENIGN", 2) for name in names])
+    films = datasets.load(data)
+    for picture in films[1].lesions[0].pictures:
+        picture.write_bytes(picture.read_bytes()[:-50])
+    assert batch.extract(films, "glcm", tmp_path / "films", workers=0).failed == {}
+    summary = batch.extract(films, "glcm", tmp_path / "lesions", per="lesion", patch=8, workers=0)
+    assert list(summary.failed) == [films[1].id]
+    table = batch.read_table(tmp_path / "lesions")
+    assert table.films[0].lesions == (Lesion("MASS", "benign", (11, 20), 5),)
+    expected = features.glcm_features(films[0].image()[7:15, 16:24], value_range=(0, 2**16))
+    np.testing.assert_array_equal(table.features, [expected.ravel()])
+
+
+def test_a_stored_table_of_format_1_opens_whole():
+    """Users have such tables: never write this one anew."""
+    table = batch.read_table(Path(__file__).parent / "format-1")
+    lesions = (Lesion("MASS", "benign", (1.0, 0.0), 1.0),)
+    stated = {"view": "CC", "stated_side": "left", "synthetic": True, "split": "test"}
+    assert table.films == [Film("stripes", None, "p", "benign", "2", lesions, **stated)]
+    assert (table.failed, table.unfinished) == ({"bad": "no film"}, [])
+    # The film was [[0, 2], [0, 2]]: of its 6 pairs, 4 differ by 2.
+    assert table.features[0, table.columns.index("glcm_contrast")] == pytest.approx(16 / 6)
+
+
 def test_text_stays_text(out):
     names = ["=1+1", "<b>x</b>", "007", "é\n", "../up", "not utf-8 \udcff"]
     films = [Film(name, lambda: np.ones((9, 9), np.uint8), patient=name) for name in names]
@@ -142,7 +170,7 @@ def test_a_damaged_table_is_refused(films, out):
         ({"shard": (3, 2)}, "from 0 to 2"),
         ({"shard": "1/2"}, r"must be \(I, N\)"),
         ({"workers": -1}, "workers must be"),
-        ({"workers": 2, "scheduler": "tcp://127.0.0.1:1"}, "only one of"),
+        ({"workers": 2, "scheduler": "never asked"}, "only one of"),
         ({"device": "tpu"}, "device must be one of"),
         ({"films": []}, "there are no films"),
         ({"films": [Film("a", np.ones)] * 2}, "two films have the id 'a'"),
