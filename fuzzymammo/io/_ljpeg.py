@@ -75,8 +75,8 @@ def _pixels(header: _Header, scan: Array) -> Array:
         raise damaged
     pixels = np.empty(header.shape, np.uint16)
     top = np.full(width, 2 ** (header.precision - 1), np.uint16)
-    tables = cpu.code_tables(*header.code)
-    bits = cpu.decode(scan[: length + cpu.PADDING], *tables, header.predictor, top, pixels)
+    codes = cpu.code_table(*header.code)
+    bits = cpu.decode(scan[: length + cpu.PADDING], codes, header.predictor, top, pixels)
     # The format has no checksum, but damage rarely leaves the last pixel ending in the last byte.
     if bits == cpu.NO_SUCH_CODE or not 0 <= 8 * length - bits <= 8:
         raise damaged

@@ -48,7 +48,7 @@ def test_files_from_libjpeg_where_the_standard_agrees(read, rng, predictor):
 
 
 @given(
-    st.tuples(st.integers(1, 20), st.integers(1, 20)),
+    st.tuples(st.integers(1, 12), st.integers(1, 60)),
     st.integers(1, 7),
     st.integers(2, 16),
     st.none() | st.permutations([*range(1, 17), 16]),
@@ -97,7 +97,7 @@ def read_mutated_files(file):
     refused = 0
     for predictor in range(1, 8):
         lengths = [*range(1, 17), 16] if predictor % 2 else None
-        data = ddsm.ljpeg(ddsm.counts((9, 14), 16), predictor, lengths=lengths)
+        data = ddsm.ljpeg(ddsm.counts((4, 40), 16), predictor, lengths=lengths)
         for within in (64, None):
             for damaged in mutations(data, 150, within=within, seed=predictor):
                 file.write_bytes(damaged)

@@ -7,8 +7,9 @@ from ..runtime.compile import Array, routine, serial, signed, step, unsigned
 PADDING = 8  # Bytes that must follow a scan, since bits are fetched a word at a time.
 NO_SUCH_CODE = -1
 
-_PEEK = 11  # Codes of up to this many bits are found by one look in a table that stays in L1.
-_PER_FETCH, _MOST_QUICK_BITS = 3, 18  # A fetch leaves 56 bits: enough for three quick pixels.
+# Each look in a table must wait for the last, so one look decodes a run of up to four pixels.
+_PEEK, _LONGEST_RUN = 11, 4  # Bits looked at: few enough that the table stays in L1.
+_RUNS_PER_FETCH, _MOST_RUN_BITS = 3, 18  # A fetch leaves 56 bits.
 
 
 @serial
@@ -29,20 +30,15 @@ def unstuff(scan: Array) -> tuple[int, int]:
     return kept, len(scan)
 
 
-def code_tables(counts: bytes, sizes: bytes) -> tuple[Array, Array]:
-    """Tables of `size << 8 | bits` for the next 11 and 16 bits of a scan, 0 where none fits.
+def code_table(counts: bytes, sizes: bytes) -> Array:
+    """`size << 8 | bits` of the pixel that starts with each 16 bits, and 0 where none does.
 
     A pixel takes `bits` in all: its code, then `size` bits of difference (none for size 16).
     `counts` and `sizes` must describe a valid Huffman code, as in a DHT segment.
     """
-    lengths = np.repeat(np.arange(1, 17), list(counts))
-    size = np.array(list(sizes), int)
-    bits = lengths + size % 16
-    entries, spans = size << 8 | bits, 1 << (16 - lengths)
-    is_quick = (lengths <= _PEEK) & (bits <= _MOST_QUICK_BITS) & (size < 16)
-    tables = np.zeros((2, 2**16), np.uint16)
-    tables[:, : spans.sum()] = np.repeat([entries * is_quick, entries], spans, axis=1)
-    return tables[0, :: 2 ** (16 - _PEEK)].copy(), tables[1]
+    lengths, size = np.repeat(np.arange(1, 17), list(counts)), np.array(list(sizes), int)
+    entries = np.repeat(size << 8 | lengths + size % 16, 1 << (16 - lengths))
+    return np.pad(entries, (0, 2**16 - len(entries))).astype(np.uint16)
 
 
 @step
@@ -55,37 +51,71 @@ def _fetch(scan: Array, at: int, word: int, held: int) -> tuple[int, int, int]:
 
 
 @step
+def _first(word: int, bits: int) -> int:
+    return signed(word >> unsigned(-bits & 63))
+
+
+@step
 def _difference(word: int, bits: int, size: int) -> int:
     """The `size` bits that end at bit `bits`. Those that start with 0 stand for a negative."""
-    ones = (1 << (size & 63)) - 1
-    value = signed(word >> unsigned(-bits & 63)) & ones
+    if size == 16:
+        return 2**15
+    ones = (1 << size) - 1
+    value = _first(word, bits) & ones
     return value - ones if value <= ones >> 1 else value
 
 
 @routine
+def _run_at(codes: Array, peeked: int) -> tuple[int, int]:
+    """The run of pixels that starts with the `peeked` bits, or 0 if they are too few for one.
+
+    Returns `offset << 16 | pixels << 8 | bits`, and the differences in 16 bits each. The last
+    pixel may reach past the peeked bits, but its code and sign do not, so its true difference is
+    the run's bits as a number, plus the offset, modulo 2**16.
+    """
+    word, run, differences, used = unsigned(peeked) << unsigned(64 - _PEEK), 0, 0, 0
+    for count in range(_LONGEST_RUN):
+        rest = word << unsigned(used)
+        entry = signed(codes[rest >> unsigned(48)])
+        bits, size = entry & 63, entry >> 8
+        used += bits
+        if entry == 0 or used - max(size % 16 - 1, 0) > _PEEK or used > _MOST_RUN_BITS:
+            break
+        difference = _difference(rest, bits, size)
+        differences |= (difference & 0xFFFF) << 16 * count
+        offset = (difference - _first(word, used)) & 0xFFFF
+        run = offset << 16 | (count + 1) << 8 | used
+    return run, differences
+
+
+@routine
 def _read_row(
-    scan: Array, quick: Array, full: Array, at: int, word: int, held: int, row: Array
+    scan: Array, tables: tuple[Array, Array, Array], at: int, word: int, held: int, row: Array
 ) -> tuple[int, int, int]:
     """Fill `row` with differences. Returns the reader's new state, `at` negative on a bad code."""
+    codes, runs, differences = tables
     column = 0
     while column < len(row):
         at, word, held = _fetch(scan, at, word, held)
-        if column + _PER_FETCH <= len(row):
-            for _ in range(_PER_FETCH):
-                entry = signed(quick[word >> unsigned(64 - _PEEK)])
-                if entry == 0:
+        if column + _RUNS_PER_FETCH * _LONGEST_RUN <= len(row):
+            for _ in range(_RUNS_PER_FETCH):
+                peeked = word >> unsigned(64 - _PEEK)
+                run, known = signed(runs[peeked]), differences[peeked]
+                if run == 0:
                     break
-                bits = entry & 63
-                row[unsigned(column)] = _difference(word, bits, entry >> 8)
-                word, held, column = word << unsigned(bits), held - bits, column + 1
+                for pixel in range(_LONGEST_RUN):  # One store, whose surplus is soon overwritten.
+                    row[unsigned(column + pixel)] = known >> 16 * pixel
+                bits, column = run & 63, column + (run >> 8 & 255)
+                row[unsigned(column - 1)] = (run >> 16) + _first(word, bits)
+                word, held = word << unsigned(bits), held - bits
             else:
                 continue
             at, word, held = _fetch(scan, at, word, held)
-        entry = signed(full[word >> unsigned(48)])
+        entry = signed(codes[word >> unsigned(48)])
         if entry == 0:
             return NO_SUCH_CODE, word, held
-        bits, size = entry & 63, entry >> 8
-        row[column] = 2**15 if size == 16 else _difference(word, bits, size)
+        bits = entry & 63
+        row[column] = _difference(word, bits, entry >> 8)
         word, held, column = word << unsigned(bits), held - bits, column + 1
     return at, word, held
 
@@ -107,8 +137,8 @@ def _predict(predictor: int, left: int, above: int, corner: int) -> int:
     return (left + above) >> 1
 
 
-@routine
-def _add_predictions(predictor: int, above: Array, row: Array) -> None:
+@step
+def _add_with(predictor: int, above: Array, row: Array) -> None:
     corner = signed(above[0])
     left = (signed(row[0]) + corner) & 0xFFFF
     row[0] = left
@@ -118,16 +148,38 @@ def _add_predictions(predictor: int, above: Array, row: Array) -> None:
         row[unsigned(column)], corner = left, over
 
 
+@routine
+def _add_predictions(predictor: int, above: Array, row: Array) -> None:
+    """Each constant gets a loop of its own, which then makes no choice at each pixel."""
+    if predictor == 1:
+        _add_with(1, above, row)
+    elif predictor == 2:
+        _add_with(2, above, row)
+    elif predictor == 3:
+        _add_with(3, above, row)
+    elif predictor == 4:
+        _add_with(4, above, row)
+    elif predictor == 5:
+        _add_with(5, above, row)
+    elif predictor == 6:
+        _add_with(6, above, row)
+    else:
+        _add_with(7, above, row)
+
+
 @serial
-def decode(scan: Array, quick: Array, full: Array, predictor: int, top: Array, out: Array) -> int:
+def decode(scan: Array, codes: Array, predictor: int, top: Array, out: Array) -> int:
     """Fill `out`, (H, W) uint16, from an unstuffed `scan` and its `PADDING`.
 
     `top` stands for the row above the first, to which PVRG applies the predictor like any other.
     Returns the bits read, which pass the scan's length if it is too short, or `NO_SUCH_CODE`.
     """
-    at, word, held = 0, unsigned(0), 0
+    runs, differences = np.empty(2**_PEEK, np.uint32), np.empty(2**_PEEK, np.int64)
+    for peeked in range(len(runs)):
+        runs[peeked], differences[peeked] = _run_at(codes, peeked)
+    tables, at, word, held = (codes, runs, differences), 0, unsigned(0), 0
     for row in range(len(out)):
-        at, word, held = _read_row(scan, quick, full, at, word, held, out[row])
+        at, word, held = _read_row(scan, tables, at, word, held, out[row])
         if at == NO_SUCH_CODE:
             return NO_SUCH_CODE
         if at > len(scan):
