@@ -10,7 +10,7 @@ from ._regions import BREAST, regions_of, upright
 from ._view import View
 
 # What each kind of evidence is worth, and how much is enough, in units of brightness.
-_STRANDS, _FAR_FROM_NIPPLE, _NEAR_CHEST, _ENOUGH = 10, -0.3, -0.4, 0.15
+_STRANDS, _FAR_FROM_NIPPLE, _NEAR_CHEST, _ENOUGH = 10, -0.3, -0.4, 0.1
 
 
 def _texture(image: Array, interior: Array) -> Array:
@@ -39,7 +39,7 @@ def _evidence(view: View, tissue: Array) -> Array:
     fat = view.level_by_depth(smooth, tissue, 0.1)
     return (
         (smooth - fat)
-        + (smooth - smooth[tissue].mean())
+        + (smooth - np.median(smooth[tissue]))
         + _STRANDS * _texture(view.image, depth_in(tissue) > 3)
         + _FAR_FROM_NIPPLE * _distance_from_nipple(tissue)
         + _NEAR_CHEST * _nearness_to_chest(view.breast & ~tissue)
@@ -51,7 +51,7 @@ def dense_tissue(image: ArrayLike, *, regions: ArrayLike | None = None) -> Array
 
     No one threshold finds it in both fatty and dense breasts. A place is dense if it has enough
     of these: it is brighter than fat at the same depth from the skin, it is brighter than the
-    breast's mean, it has strands, and it lies near the nipple and away from the chest.
+    breast's median, it has strands, and it lies near the nipple and away from the chest.
 
     Parameters
     ----------

@@ -72,7 +72,9 @@ def muscle_corner(view: View) -> Array | None:
         return None
     # Steepness counts, since skin folds lie flatter than the muscle.
     best = np.argmax(is_edge * scores * (arcs[:, 1] / lengths) ** 2)
-    if _fades_upwards(view, *arcs[best, :2]):
+    if scores[best] < 2 * _LEAST_AGREEMENT * lengths[best] and _fades_upwards(
+        view, *arcs[best, :2]
+    ):
         return None
     edge = _follow(falls, *arcs[best])
     return np.vstack([edge, [-9, edge[-1, 1]], [-9, -9], [edge[0, 0], -9]])

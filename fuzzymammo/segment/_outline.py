@@ -37,8 +37,9 @@ def _without_bands(film: Array) -> tuple[Array, Array]:
     lift, margin = darkest - np.median(darkest), len(small) // 8
     lift[margin : len(small) - margin] = 0
     lift[lift < 0.04] = 0
+    lift = cv2.dilate(lift[:, None], np.ones((3, 1), np.uint8))  # Its edges are seldom level.
     columns = np.arange(width) * small.shape[1] // width
-    return (film - resized(lift[:, None], height, 1)) * ~is_band[columns], is_film[columns]
+    return (film - resized(lift, height, 1)).clip(0) * ~is_band[columns], is_film[columns]
 
 
 def _core(film: Array, is_film: Array) -> tuple[Array, float]:
@@ -51,6 +52,9 @@ def _core(film: Array, is_film: Array) -> tuple[Array, float]:
     background, tissue = np.quantile(values[~split], 0.3), np.median(values[split])
     is_bright, radius = half > background + _CORE_FROM * (tissue - background), _CORE_RADIUS / 2
     inner = (depth_in(is_bright) > radius).view(np.uint8)
+    edge = round(radius)  # Tape along the frame only seems stout, since the frame hides one side.
+    inner[:edge] &= inner[edge]
+    inner[-edge:] &= inner[-edge - 1]
     count, parts, measures, _ = cv2.connectedComponentsWithStats(inner, connectivity=4)
     if count < 2:
         return np.zeros(half.shape, bool), 0.0
@@ -81,7 +85,9 @@ def _outline(film: Array, core: Array, background: float, rim: float, contrast: 
     points, normals = _rays(core)
     steps = np.arange(-_INWARD, _OUTWARD)
     # Tissue only fades outwards, so whatever rises again is a label.
-    profiles = np.minimum.accumulate(blur(along_rays(film, points, normals, steps), 1, 2.5), axis=1)
+    seen = blur(along_rays(film, points, normals, steps), 1, 2.5)
+    profiles = np.minimum.accumulate(seen, axis=1)
+    is_label = (seen > profiles + 0.5) & (profiles < background + 0.25)
     skin = _skin(profiles, background)
 
     x, y = (points + normals * _OUTWARD).T
@@ -92,6 +98,7 @@ def _outline(film: Array, core: Array, background: float, rim: float, contrast: 
         skin = np.clip(
             (profiles > visible).sum(axis=1) - 0.5, np.maximum(0, skin - _WIDEST_RIM), skin
         )
+    skin = np.where(is_label.any(axis=1), np.minimum(skin, is_label.argmax(axis=1) - 4), skin)
     return points + normals * (blur(skin[:, None].astype(np.float32), 0, 2) + 0.5 - _INWARD)
 
 
