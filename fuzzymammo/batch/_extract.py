@@ -138,7 +138,8 @@ def extract(
         The sets' options, such as ``{"window": 32, "zernike.order": 12}``.
     per : "film" or "lesion"
     patch : int, optional
-        The side of the square around each lesion; by default a quarter of the film's longer side.
+        The side of the square around each lesion; by default 51.2 mm or, where the pixel spacing
+        is unknown, a quarter of the film's longer side.
     workers : int, optional
         Processes on this machine; by default one for each core. With 0, this process works.
     scheduler : str, optional

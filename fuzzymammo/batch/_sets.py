@@ -36,7 +36,8 @@ class FeatureSet(NamedTuple):
 
 def _method_defaults(method: type[methods.Method], *without: str) -> dict[str, Any]:
     fields = dataclasses.fields(method)
-    return {field.name: field.default for field in fields if field.name not in without}
+    ignored = {"patches", *method.estimator_options, *without}
+    return {field.name: field.default for field in fields if field.name not in ignored}
 
 
 def _hanman(**options: Any) -> Extractor:
@@ -70,7 +71,7 @@ def _moments(**options: Any) -> Extractor:
 
 FEATURE_SETS = {
     "hanman": FeatureSet(
-        _method_defaults(methods.Hanman, "feature", "q", "device"),
+        _method_defaults(methods.Hanman, "feature"),
         _hanman,
         lambda method: f"hanman_{method.feature}_",
     ),

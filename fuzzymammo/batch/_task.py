@@ -12,11 +12,10 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import __version__
 from .._extras import MissingExtraError
-from ..datasets import Film, Lesion
-from . import _format, _sets
+from ..datasets import Film
+from . import _format, _patches, _sets
 
 _GPU_BATCH_BYTES = 2**27  # Of prepared images that wait for the GPU.
-_PATCHES_ALONG_FILM = 4
 
 
 class Job(NamedTuple):
@@ -48,18 +47,6 @@ def located_lesions(film: Film) -> list[int]:
     return [at for at, each in enumerate(film.lesions) if vars(each).get("center", ...) is not None]
 
 
-def _patch(image: Array, center: tuple[float, float], side: int | None) -> Array:
-    """A square around `center`, moved as far as is needed to lie within the film."""
-    side = side or max(1, min(max(image.shape) // _PATCHES_ALONG_FILM, *image.shape))
-    size = "{} x {}".format(*image.shape)
-    if side > min(image.shape):
-        raise ValueError(f"a patch of {side} pixels is larger than the film, {size}")
-    if not all(0 <= at < length for at, length in zip(center, image.shape, strict=True)):
-        raise ValueError(f"a lesion's centre, {center}, lies outside the film, {size}")
-    top, left = np.clip(np.rint(center).astype(int) - side // 2, 0, np.subtract(image.shape, side))
-    return image[top : top + side, left : left + side]
-
-
 def _views(film: Film, image: Array, settings: Mapping[str, Any]) -> Iterator[tuple[Any, Array]]:
     """Each row's labels and pixels."""
     film = dataclasses.replace(film, source=lambda: image)  # A side may come from the pixels.
@@ -67,13 +54,13 @@ def _views(film: Film, image: Array, settings: Mapping[str, Any]) -> Iterator[tu
         yield _format.labels_of(film), image
         return
     for number in located_lesions(film):
-        given = film.lesions[number]
-        lesion = Lesion(given.kind, given.severity, given.center, given.radius)
+        alone = _patches.alone(film, number)
+        (lesion,) = alone.lesions
         if lesion.center is None:
             raise ValueError(f"the mask of lesion {number} is missing or empty")
-        alone = dataclasses.replace(film, lesions=(lesion,), severity=lesion.severity)
         labels = {**_format.labels_of(alone), "lesion": number, "kind": lesion.kind}
-        yield labels, _patch(image, lesion.center, settings["patch"])
+        side = settings["patch"] or _patches.side_on(film, image)
+        yield labels, _patches.cut(image, lesion.center, side)
 
 
 def _prepare(job: Job, settings: Mapping[str, Any], extractors: _Extractors) -> _Prepared:

@@ -43,7 +43,7 @@ def _evaluate_and_report(films: Any, method: str, task: str, out: Path, **settin
     if result["synthetic"]:
         say("Synthetic data: these scores say nothing about real mammograms.")
     tested, *left_out = fuzzymammo.report.cohort(result)
-    for line in (f"{method} on {task}: {tested}", *left_out):
+    for line in (f"{method} on {task}: {tested}", *left_out, *result["caveats"]):
         say(line)
     say(f"{'':18}{'measured':>9}{'95% interval':>19}{'largest class':>16}")
     for key, name in fuzzymammo.evaluate.METRICS.items():
@@ -72,9 +72,13 @@ def evaluate(
     ],
     out: Out,
     method: Annotated[str, Option(help="The method to evaluate.")] = "hanman",
+    patches: Annotated[
+        bool,
+        Option("--patches", help="Classify a patch around each lesion, and of each normal breast."),
+    ] = False,
     folds: Annotated[int, Option(help="Folds, split by patient.")] = 5,
     repeats: Annotated[int, Option(help="Times to draw new folds; metrics are averaged.")] = 1,
-    seed: Annotated[int, Option(help="Seed of the folds and of the intervals.")] = 0,
+    seed: Annotated[int, Option(help="Seed of all that is drawn at random.")] = 0,
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="OPTION=VALUE", help="A method's option, such as feature=Fe1."),
@@ -90,6 +94,9 @@ def evaluate(
         bool,
         Option("--independent-films", help="Each film without a patient is a different woman's."),
     ] = False,
+    leaky_film_split: Annotated[
+        bool, Option("--leaky-film-split", help="Split by film, only to measure how that leaks.")
+    ] = False,
 ) -> None:
     """Cross-validate a method on films, and write a report."""
     options = _options(settings or [])
@@ -99,10 +106,12 @@ def evaluate(
         task,
         out,
         options=options,
+        patches=patches,
         folds=folds,
         repeats=repeats,
         seed=seed,
         balance=balance,
         official_split=official_split,
         independent_films=independent_films,
+        leaky_film_split=leaky_film_split,
     )

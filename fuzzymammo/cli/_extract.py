@@ -79,7 +79,7 @@ def extract(
     per: Annotated[str, Option(help="A row for each film, or each lesion.")] = "film",
     patch: Annotated[
         int | None,
-        Option(help="Side of the square around a lesion.", show_default="a quarter of the film"),
+        Option(help="Side of the square around a lesion.", show_default="51.2 mm"),
     ] = None,
     workers: Annotated[
         int | None, Option(min=1, help="Processes on this machine.", show_default="all cores")

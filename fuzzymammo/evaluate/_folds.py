@@ -14,8 +14,11 @@ from ..datasets import Film, _cbis, _ddsm
 _ATTEMPTS = 20
 
 
-def patient_numbers(films: Sequence[Film], independent_films: bool) -> Array:
-    """Patients as 0, 1, 2, ... Ids that differ only in letter case are one patient."""
+def patient_numbers(films: Sequence[Film], wholes: Sequence[str], independent_films: bool) -> Array:
+    """Patients as 0, 1, 2, ... Ids that differ only in letter case are one patient.
+
+    `wholes` are the films' ids, or for patches those of the films that they come from.
+    """
     refuse_repeats(films)
     unknown = [film.id for film in films if not film.patient]
     if unknown and not independent_films:
@@ -25,8 +28,8 @@ def patient_numbers(films: Sequence[Film], independent_films: bool) -> Array:
             "woman, pass --independent-films (independent_films=True)"
         )
     keys = [
-        f"patient {str(film.patient).casefold()}" if film.patient else f"film {film.id}"
-        for film in films
+        f"patient {str(film.patient).casefold()}" if film.patient else f"film {whole}"
+        for film, whole in zip(films, wholes, strict=True)
     ]
     return np.unique(keys, return_inverse=True)[1]
 

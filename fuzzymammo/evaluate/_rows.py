@@ -1,87 +1,162 @@
-"""What is classified: films, or the rows of an extracted table that stand for them."""
+"""What is classified: films, patches of them, or the rows of a table that stand for either."""
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeAlias
-
-import numba
-import numpy as np
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .. import methods
+from .._checks import whole_number
 from ..batch import Table
+from ..batch._patches import patches_of
 from ..datasets import Film
-from ..methods import Method
-from ._folds import refuse_repeats
-
-# Wraps a stage's steps, given the stage's name and their number.
-Progress: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
-
-_MOST_READERS = 16  # Each holds a whole film.
+from ._folds import refuse_repeats, without_shared_women
+from ._reading import Progress, in_threads, quietly, read_rows
 
 
-class Rows(NamedTuple):
-    films: list[Film]
-    stored: dict[str, Array]  # By id, the features that need no film read.
-    unusable: dict[str, str]  # By id, why a film was left out.
-    per: str  # What a row is: "film" or "lesion".
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Rows:
+    """What `describe` returns. `run` takes it in place of the films, and reads none of them."""
+
+    method: methods.Method
+    films: Sequence[Film]  # A patch or a lesion has its film's id, "#" and a number.
+    features: Mapping[str, Array]  # By id.
+    per: str  # What a row is: "film", "patch", or a table's "lesion".
+    left_out: Mapping[str, Any]  # As metrics.json has it.
+    from_tables: frozenset[str]  # The ids that have no pixels.
+
+    def whole_ids(self, films: Iterable[Film]) -> list[str]:
+        """The ids of the films that these rows come from."""
+        return [film.id if self.per == "film" else film.id.rpartition("#")[0] for film in films]
 
 
-def _lesion_rows(films: Sequence[Film], independent_films: bool) -> Iterator[Film]:
-    """Each under an id of its own, and still with the others of its film."""
+Data: TypeAlias = Iterable[Film | Table] | Table
+
+
+def choose(
+    method: str | methods.Method, options: Mapping[str, Any] | None, patches: bool
+) -> methods.Method:
+    if not isinstance(method, methods.Method):
+        method = methods.create(method, options)
+    elif options:
+        raise ValueError("options go with a method's name; a Method already has its own")
+    return dataclasses.replace(method, patches=True) if patches else method
+
+
+def _numbered(films: Sequence[Film]) -> Iterator[Film]:
     seen: Counter[str] = Counter()
     for film in films:
         seen[film.id] += 1
-        patient = film.patient or (film.id if independent_films else None)
-        yield dataclasses.replace(film, id=f"{film.id}#{seen[film.id]}", patient=patient)
+        yield dataclasses.replace(film, id=f"{film.id}#{seen[film.id]}")
 
 
-def gather(data: Iterable[Film | Table] | Table, method: Method, independent_films: bool) -> Rows:
-    films, unusable, units = [], {}, set()
-    stored: dict[str, Array] = {}
+def _sorted_out(data: Data) -> tuple[list[Film | Table], dict[str, str]]:
+    """The usable items, and why each other film is left out."""
+    items: list[Film | Table] = []
+    unusable: dict[str, str] = {}
     for item in [data] if isinstance(data, Table) else data:
-        if isinstance(item, Film):
-            units.add(("film", None))
-            if item.fault:
-                unusable[item.id] = item.fault
-            else:
-                films.append(item)
-            continue
-        if not isinstance(item, Table):
+        if isinstance(item, Table):
+            if item.unfinished:
+                raise ValueError(
+                    f"the table still lacks {len(item.unfinished)} films, such as "
+                    f"{item.unfinished[0]}: run extract again to finish it"
+                )
+            unusable |= item.failed
+        elif not isinstance(item, Film):
             raise ValueError("give films from datasets.load, or a table from batch.read_table")
-        if item.unfinished:
-            raise ValueError(
-                f"the table still lacks {len(item.unfinished)} films, such as "
-                f"{item.unfinished[0]}: run extract again to finish it"
-            )
-        per, listed = item.settings["per"], item.films
-        units.add((per, item.settings["patch"] if per == "lesion" else None))
-        if per == "lesion":
-            listed = list(_lesion_rows(listed, independent_films))
-        films += listed
-        stored |= dict(zip((film.id for film in listed), item.features_for(method), strict=True))
-        unusable |= item.failed
-    if stored:
-        refuse_repeats(films)
+        elif item.fault:
+            unusable[item.id] = item.fault
+            continue
+        items.append(item)
+    return items, unusable
+
+
+def _unit(items: Sequence[Film | Table], patches: bool) -> str:
+    settings = [item.settings for item in items if isinstance(item, Table)]
+    units = {(each["per"], each.get("patch")) for each in settings}
+    if patches and ("film", None) in units:
+        raise ValueError("a table per film holds no patches: give the films, or extract per lesion")
+    if has_films := len(settings) < len(items):
+        units.add(("lesion" if patches else "film", None))
     if len(units) > 1:
         raise ValueError("rows per lesion can be pooled only with others of the same patch size")
-    return Rows(films, stored, unusable, units.pop()[0] if units else "film")
+    return "patch" if patches and has_films else units.pop()[0] if units else "film"
+
+
+def gather(data: Data, method: methods.Method, seed: int, progress: Progress) -> Rows:
+    """The rows, with only those features that tables hold."""
+    items, unusable = _sorted_out(data)
+    per = _unit(items, method.patches)
+    method = choose(method, None, per != "film")
+    films: list[Film] = []
+    stored: dict[str, Array] = {}
+    for item in items:
+        if isinstance(item, Film):
+            films.append(item)
+            continue
+        listed = item.films if per == "film" else list(_numbered(item.films))
+        films += listed
+        stored |= dict(zip((film.id for film in listed), item.features_for(method), strict=True))
+    if stored or per == "patch":
+        refuse_repeats(films)
+    distinct = without_shared_women(films)
+    left_out = {"films_maybe_in_cbis_ddsm": len(films) - len(distinct), "unusable_films": unusable}
+    if per == "patch":
+        # A lesion's position may have to be read from its mask.
+        cuts = in_threads(lambda f: ([f], 0) if f.id in stored else patches_of(f, seed), distinct)
+        found = list(progress(cuts, "Finding lesions", len(distinct)))
+        distinct = [patch for patches, _ in found for patch in patches]
+        left_out["lesions_without_position"] = skipped = sum(count for _, count in found)
+        if skipped and not any(film.lesions for film in distinct):
+            raise ValueError("patches need the lesions' positions, and these films give none")
+    return Rows(method, distinct, stored, per, left_out, frozenset(stored))
+
+
+def serving(rows: Rows, method: methods.Method) -> Rows:
+    """The same rows, for a method that would have described them alike."""
+    method = choose(method, None, rows.method.patches)
+    if type(method) is not type(rows.method):
+        raise ValueError(f"the rows were described by {rows.method.name}, not {method.name}")
+    for option, value in rows.method.row_options().items():
+        if getattr(method, option) != value:
+            raise ValueError(
+                f"the rows were described with {option}={value}, not {getattr(method, option)}"
+            )
+    return dataclasses.replace(rows, method=method)
+
+
+def completed(rows: Rows, films: Sequence[Film], progress: Progress) -> Rows:
+    """With the features of these films too."""
+    unread = [film for film in films if film.id not in rows.features]
+    fresh = progress(read_rows(unread, rows.method), "Reading films", len(unread))
+    by_id = dict(zip((film.id for film in unread), fresh, strict=True))
+    return dataclasses.replace(rows, features={**rows.features, **by_id})
 
 
 def describe(
-    films: Sequence[Film], stored: dict[str, Array], method: Method, progress: Progress
-) -> Array:
-    def row(film: Film) -> Array:
-        image = film.image()
-        return method.describe(method.prepare(image, film.range_of(image)))
+    films: Data,
+    method: str | methods.Method = "hanman",
+    *,
+    options: Mapping[str, Any] | None = None,
+    patches: bool = False,
+    seed: int = 0,
+    progress: Progress = quietly,
+) -> Rows:
+    """Read and describe films once, for many calls of `run`, whose parameters these are.
 
-    unread = [film for film in films if film.id not in stored]
-    # Decoders and kernels both release the GIL.
-    pool = ThreadPoolExecutor(min(_MOST_READERS, numba.config.NUMBA_NUM_THREADS))
-    try:
-        fresh = iter(list(progress(pool.map(row, unread), "Reading films", len(unread))))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return np.array([stored[film.id] if film.id in stored else next(fresh) for film in films])
+    The rows serve any task, folds and seed, and any values of the method's `estimator_options`.
+    Here, `seed` places the patches of normal breasts.
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets, evaluate
+    >>> rows = describe(datasets.phantoms(9, size=64), "hanman")
+    >>> [evaluate.run(rows, "hanman", task, folds=3).classes for task in ("density", "abnormal")]
+    [['F', 'G', 'D'], ['normal', 'abnormal']]
+    """
+    seed = whole_number("seed", seed, 0, 2**32 - 1)
+    rows = gather(films, choose(method, options, patches), seed, progress)
+    refuse_repeats(rows.films)
+    return completed(rows, rows.films, progress)

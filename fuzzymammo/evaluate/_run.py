@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,18 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import __version__, methods
 from .._checks import whole_number
-from ..batch import Table
 from ..datasets import Film
-from . import _plan
-from ._folds import patient_numbers, without_shared_women
+from . import _plan, _rows
+from ._folds import patient_numbers
 from ._metrics import by_group, summarise
-from ._rows import Progress, describe, gather
+from ._reading import Progress as Progress
+from ._reading import quietly
 from ._tasks import labelled
+
+LEAKY = (
+    "LEAKY: folds are split by film, so a woman can be on both sides. "
+    "These scores only measure that leak, and say nothing about new patients."
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +45,7 @@ def _scores(
     films: Sequence[Film],
     table: Array,
     truth: Array,
+    groups: Array,
     fold_of: Array,
     seed: int,
     progress: Progress,
@@ -51,33 +57,32 @@ def _scores(
     for repeat, fold in progress(splits, "Classifying", len(splits)):
         is_test = fold_of[repeat, by_id] == fold
         train, test = by_id[~is_test], by_id[is_test]
-        model = method.estimator(seed).fit(table[train], truth[train])
-        margins = model.decision_function(table[test])
-        scores[repeat, test] = (
-            np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-        )
+        model = method.fit(table[train], truth[train], groups[train], seed)
+        scores[repeat, test] = method.scores(model, table[test])
     return scores
 
 
 def run(
-    films: Iterable[Film | Table] | Table,
+    films: _rows.Data | _rows.Rows,
     method: str | methods.Method = "hanman",
     task: str = "density",
     *,
     options: Mapping[str, Any] | None = None,
+    patches: bool = False,
     folds: int = 5,
     repeats: int = 1,
     seed: int = 0,
     balance: bool = False,
     official_split: bool = False,
     independent_films: bool = False,
-    progress: Progress = lambda steps, stage, total: steps,
+    leaky_film_split: bool = False,
+    progress: Progress = quietly,
 ) -> Evaluation:
     """Cross-validate a method, with each patient's films in one fold.
 
     Parameters
     ----------
-    films : iterable of Film, or batch.Table
+    films : iterable of Film, batch.Table, or the result of `describe`
         Those with a fault, or without a label for the task, are left out and counted. A table
         stands for its films, which are then not read, and may be one of the items.
     method : str or Method
@@ -86,6 +91,9 @@ def run(
         A name in `TASKS`.
     options : mapping, optional
         The named method's options, such as ``{"feature": "Fe1"}``.
+    patches : bool
+        Classify a patch around each lesion, and one from each normal breast, in place of films.
+        Lesions without a usable position are left out and counted.
     folds, repeats, seed : int
         Each repeat draws new folds, and metrics are averaged over the repeats.
     balance : bool
@@ -94,6 +102,8 @@ def run(
         In place of folds, test CBIS-DDSM's test set, and train on the other patients.
     independent_films : bool
         States that each film without a patient is from a different woman.
+    leaky_film_split : bool
+        Split by film in place of by patient, only to measure the leak. Every output says so.
     progress : callable
         ``progress(steps, stage, total)`` must yield `steps`, and may show how far they are.
 
@@ -104,20 +114,25 @@ def run(
     >>> result.classes, round(result.metrics["majority_accuracy"], 2)
     (['F', 'G', 'D'], 0.33)
     """
-    if not isinstance(method, methods.Method):
-        method = methods.create(method, options)
-    elif options:
-        raise ValueError("options go with a method's name; a Method already has its own")
+    method = _rows.choose(method, options, patches)
     folds, repeats = whole_number("folds", folds, 2), whole_number("repeats", repeats, 1, 1000)
     seed = whole_number("seed", seed, 0, 2**32 - 1)
     if official_split and repeats > 1:
         raise ValueError("there is one official split: it cannot be repeated")
+    if official_split and leaky_film_split:
+        raise ValueError("the official split has no folds to split by film")
     rng, resample_rng = np.random.default_rng(seed).spawn(2)
-    rows = gather(films, method, independent_films)
-    distinct = without_shared_women(rows.films)
-    known, classes, truth = labelled(distinct, task)
-    patients = patient_numbers(known, independent_films)
-    cohort = known, truth, patients, classes
+    rows = (
+        _rows.serving(films, method)
+        if isinstance(films, _rows.Rows)
+        else _rows.gather(films, method, seed, progress)
+    )
+    method = rows.method
+    known, classes, truth = labelled(rows.films, task)
+    wholes = rows.whole_ids(known)
+    patients = patient_numbers(known, wholes, independent_films)
+    groups = np.unique(wholes, return_inverse=True)[1] if leaky_film_split else patients
+    cohort = known, truth, groups, classes
     plan = (
         _plan.official_split(*cohort, balance=balance, rng=rng)
         if official_split
@@ -125,8 +140,11 @@ def run(
     )
 
     used = [known[at] for at in plan.used]
-    table = describe(used, rows.stored, method, progress)
-    scores = _scores(method, used, table, truth[plan.used], plan.fold_of, seed, progress)
+    features = _rows.completed(rows, used, progress).features
+    table = np.array([features[film.id] for film in used])
+    scores = _scores(
+        method, used, table, truth[plan.used], groups[plan.used], plan.fold_of, seed, progress
+    )
 
     is_tested = plan.fold_of[0] != _plan.TRAINING_ONLY
     tested, scores = list(itertools.compress(used, is_tested)), scores[:, is_tested]
@@ -147,18 +165,19 @@ def run(
         "task": task,
         "per": rows.per,
         "films": len(tested),
-        "films_without_label": len(distinct) - len(known),
-        "films_maybe_in_cbis_ddsm": len(rows.films) - len(distinct),
-        "unusable_films": rows.unusable,
+        "films_without_label": len(rows.films) - len(known),
+        **rows.left_out,
         "patients": int(patients.max()) + 1,
         **plan.facts,
         "repeats": repeats,
         "balance": bool(balance),
         "official_split": bool(official_split),
+        "leaky_film_split": bool(leaky_film_split),
+        "caveats": [*([LEAKY] if leaky_film_split else []), *method.caveats()],
         "seed": seed,
         "synthetic": any(film.synthetic for film in used),
         "fuzzymammo_version": __version__,
     }
-    sample = next((film for film in tested if film.id not in rows.stored), None)
+    sample = next((film for film in tested if film.id not in rows.from_tables), None)
     fold_of = plan.fold_of[:, is_tested]
     return Evaluation(method, tested, classes, truth, fold_of, predictions, scores, metrics, sample)

@@ -1,21 +1,44 @@
 """What evaluation needs of a method."""
 
+import dataclasses
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, ClassVar
+
+import numpy as np
+from sklearn import config_context
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from fuzzymammo_kernels.runtime.compile import Array
 
 
-@dataclass(frozen=True)
-class Method(ABC):
-    """A method's fields are its options.
+def _group_keywords(estimator: Any) -> list[str]:
+    """The keywords under which `fit` takes groups, for itself or for a pipeline's steps."""
+    if isinstance(estimator, Pipeline):
+        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
+        return [f"{name}__{keyword}" for name, step in steps for keyword in _group_keywords(step)]
+    is_search = isinstance(estimator, GridSearchCV | RandomizedSearchCV)
+    return ["groups"] if is_search or has_fit_parameter(estimator, "groups") else []
 
-    `prepare` and `describe` see one film's pixels and nothing else, so they cannot leak, and run
-    once per film. Whatever learns from data belongs in `estimator`, which each fold fits anew.
+
+@dataclasses.dataclass(frozen=True)
+class Method(ABC):
+    """A method's fields are its options. With `patches`, it is given patches in place of films.
+
+    `prepare` and `describe` see one image's pixels and nothing else, so they cannot leak, and run
+    once per image, on several threads. Whatever learns from data belongs in `estimator`, which
+    each fold fits anew.
     """
 
     name: ClassVar[str]
+    # Options that leave the rows as they are, so that one description serves all their values.
+    estimator_options: ClassVar[tuple[str, ...]] = ()
+    # Above 1, `describe_all` gets up to this many images at once, on the calling thread.
+    batch_size: ClassVar[int] = 1
+
+    patches: bool = dataclasses.field(default=False, kw_only=True)
 
     @abstractmethod
     def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
@@ -27,8 +50,36 @@ class Method(ABC):
 
     @abstractmethod
     def estimator(self, seed: int) -> Any:
-        """An unfitted scikit-learn classifier of those rows, with a `decision_function`."""
+        """An unfitted classifier of those rows, with `decision_function` or `predict_proba`."""
+
+    def describe_all(self, prepared: Sequence[Array]) -> Array:
+        """A row for each image. No row may depend on the other images."""
+        return np.array([self.describe(image) for image in prepared])
 
     def maps(self, prepared: Array) -> dict[str, tuple[Array, tuple[float, ...]]]:
         """Named maps to draw over the film, each with the (left, right, bottom, top) it covers."""
         return {}
+
+    def caveats(self) -> list[str]:
+        """Short sentences that a reader of this method's scores must see."""
+        return []
+
+    def row_options(self) -> dict[str, Any]:
+        """The options on which the rows depend."""
+        names = [field.name for field in dataclasses.fields(self)]
+        return {name: getattr(self, name) for name in names if name not in self.estimator_options}
+
+    def fit(self, rows: Array, truth: Array, patients: Array, seed: int) -> Any:
+        """The fitted `estimator`. It, and each step of a pipeline, gets the patients as `groups`
+        if its `fit` takes them, so that an inner hold-out parts no patient either."""
+        estimator = self.estimator(seed)
+        groups = dict.fromkeys(_group_keywords(estimator), patients)
+        with config_context(enable_metadata_routing=False):
+            return estimator.fit(rows, truth, **groups)
+
+    def scores(self, model: Any, rows: Array) -> Array:
+        """(rows, classes), by what `fit` returned. The highest wins."""
+        if not hasattr(model, "decision_function"):
+            return model.predict_proba(rows)
+        margins = model.decision_function(rows)
+        return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins

@@ -25,6 +25,7 @@ class Hanman(Method):
     """
 
     name: ClassVar[str] = "hanman"
+    estimator_options: ClassVar[tuple[str, ...]] = ("q", "device")
 
     feature: str = "Fe4"
     window: int = 63

@@ -15,17 +15,22 @@ from ..io.tables import as_csv
 from ._figures import feature_maps, roc_curves
 
 
+def _rows(result: Mapping[str, Any]) -> str:
+    return "patches" if result["per"] == "patch" else f"{result['per']}s"
+
+
 def cohort(result: Mapping[str, Any]) -> list[str]:
     """Sentences that say what was tested, and what was left out."""
-    rows = f"{result['per']}s"
-    design = f"{result['folds']} folds split by patient"
+    rows, unit = _rows(result), "film (leaky)" if result["leaky_film_split"] else "patient"
+    design = f"{result['folds']} folds split by {unit}"
     if result["official_split"]:
         design = f"the official test set, after training on {result['training_films']} {rows}"
     elif result["repeats"] > 1:
         design += f", averaged over {result['repeats']} repeats"
     left_out = {
         "patients_removed_from_training": "patients on both sides were removed from training",
-        "films_maybe_in_cbis_ddsm": f"DDSM {rows} were left out: CBIS-DDSM may hold those women",
+        "films_maybe_in_cbis_ddsm": "DDSM films were left out: CBIS-DDSM may hold those women",
+        "lesions_without_position": "lesions have no usable position, and were skipped",
         "films_without_label": f"more {rows} have no label for this task",
         "films_left_out_to_balance": f"more {rows} were left out to balance the classes",
     }
@@ -45,6 +50,7 @@ def _page(evaluation: Evaluation) -> str:
     sample = evaluation.sample
     return templates.get_template("evaluation.html").render(
         result=evaluation.metrics,
+        rows=_rows(evaluation.metrics),
         names=METRICS,
         resamples=RESAMPLES,
         roc=roc_curves(evaluation),
@@ -56,10 +62,14 @@ def _page(evaluation: Evaluation) -> str:
 
 def _predictions(evaluation: Evaluation) -> str:
     names = evaluation.classes
+    leak = {"split": "leaky: by film"} if evaluation.metrics["leaky_film_split"] else {}
     return as_csv(
-        ["id", "patient", "repeat", "fold", "truth", "prediction"],
+        ["id", "patient", "repeat", "fold", "truth", "prediction", *leak],
         (
-            (film.id, film.patient or film.id, repeat, folds[at], names[truth], names[called[at]])
+            (
+                *(film.id, film.patient or film.id, repeat, folds[at]),
+                *(names[truth], names[called[at]], *leak.values()),
+            )
             for repeat, (folds, called) in enumerate(
                 zip(evaluation.folds, evaluation.predictions, strict=True)
             )

@@ -89,7 +89,8 @@ def test_a_table_per_lesion_describes_a_patch_of_one_size_around_each(out, rng):
         ["a", 0, "CIRC", "benign"],
         ["a", 2, "SPIC", "malignant"],
     ]
-    expected = features.glcm_features([image[20:40, 30:50], image[60:, :20]])
+    mirrored = image[np.ix_(np.r_[68:80, 79:71:-1], np.r_[7:-1:-1, 0:12])]
+    expected = features.glcm_features([image[20:40, 30:50], mirrored])
     np.testing.assert_array_equal(batch.read_table(out).features, expected.reshape(2, -1))
 
 
