@@ -20,7 +20,7 @@ _FREEDOM = np.array([1.0, np.log(3), np.log(2)])[:, None, None]
 _LEAST_FREEDOM = 0.05
 _FIRST_STEP, _GROWTH, _SHRINKAGE = 0.01, 1.1, 0.5
 _PATIENCE = 10
-_SAMPLES_AT_ONCE = 256
+_SAMPLES_AT_ONCE, _PAIRS_AT_ONCE = 256, 1024  # So that their products stay in the cache.
 
 
 def seed_premises(table: Array, n_rules: int, rng: np.random.Generator) -> Array:
@@ -91,12 +91,15 @@ class Problem:
     def _normal_matrix(self, strengths: Array) -> Array:
         """Sums of w_r x_i w_s x_j. Swapping r with s, or i with j, changes none of them."""
         terms, padded = self.inputs.shape
-        rules = len(strengths)
+        rules, height = len(strengths), max(1, _PAIRS_AT_ONCE // terms)
         sums = np.zeros((rules * (rules + 1) // 2, terms * (terms + 1) // 2))
         for start in range(0, padded, _SAMPLES_AT_ONCE):
             block = start, min(start + _SAMPLES_AT_ONCE, padded)
-            by_rules = kernels.row_products(strengths, *block)
-            sums += by_rules @ kernels.row_products(self.inputs, *block).T
+            by_rules = kernels.row_products(strengths, 0, *block)
+            for top in range(0, terms, height):
+                by_inputs = kernels.row_products(self.inputs[: top + height], top, *block)
+                first = top * (top + 1) // 2
+                sums[:, first : first + len(by_inputs)] += by_rules @ by_inputs.T
         return kernels.unfold(sums, rules, terms)
 
     def _ridge(self, matrix: Array, right: Array) -> Array:

@@ -44,7 +44,7 @@ def random_problem(rng, count, features, rules):
 @given(
     seed=st.integers(0, 2**32),
     count=st.integers(1, 70) | st.just(600),
-    features=st.integers(1, 9),
+    features=st.integers(1, 9) | st.just(40),
     rules=st.integers(1, 6),
 )
 def test_an_epoch_matches_the_formulas(seed, count, features, rules):

@@ -147,12 +147,12 @@ def squared_errors(inputs: Array, population: Array, misses: Array) -> Array:
 
 
 @serial
-def row_products(rows: Array, start: int, stop: int) -> Array:
-    """``rows[i, start:stop] * rows[j, start:stop]`` for all j <= i, over whole vectors."""
-    count, width = len(rows), stop - start
-    products = np.empty((count * (count + 1) // 2, width))
+def row_products(rows: Array, top: int, start: int, stop: int) -> Array:
+    """``rows[i, start:stop] * rows[j, start:stop]`` for i >= top and j <= i, in whole vectors."""
+    count = len(rows)
+    products = np.empty(((count - top) * (count + top + 1) // 2, stop - start))
     place = 0
-    for i in range(count):
+    for i in range(top, count):
         for j in range(i + 1):
             for at in range(start, stop, _LANES):
                 first = load(rows, i * rows.shape[1] + at, _LANES)
