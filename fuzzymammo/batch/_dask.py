@@ -26,6 +26,13 @@ def _on_one_core(task: Task, jobs: Sequence[Job]) -> list[Outcome]:
     return task(jobs)
 
 
+def check_address(scheduler: str) -> None:
+    try:
+        distributed.comm.get_address_host_port(scheduler)
+    except ValueError as error:
+        raise ValueError(f"scheduler must be like tcp://HOST:8786 ({error})") from None
+
+
 class Cluster(Workers):
     in_flight = 1024  # Enough for any cluster that one process can write for.
     death = (distributed.KilledWorker,)
@@ -35,7 +42,7 @@ class Cluster(Workers):
             self._client = distributed.Client(
                 scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError) as error:
+        except OSError as error:
             raise OSError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
         self._executor = self._client.get_executor(pure=False)
         self._warned = False

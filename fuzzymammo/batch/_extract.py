@@ -83,8 +83,9 @@ def _planned_workers(
     if sum(choice is not None for choice in (workers, scheduler, slurm)) > 1:
         raise ValueError("give only one of workers, scheduler and slurm")
     if scheduler is not None:
-        from ._dask import Cluster
+        from ._dask import Cluster, check_address
 
+        check_address(scheduler)
         return lambda tasks, folder: Cluster(scheduler)
     if slurm is not None:
         from ._slurm import Slurm, job_options

@@ -172,6 +172,7 @@ def test_a_damaged_table_is_refused(films, out):
         ({"shard": "1/2"}, r"must be \(I, N\)"),
         ({"workers": -1}, "workers must be"),
         ({"workers": 2, "scheduler": "never asked"}, "only one of"),
+        ({"scheduler": "http:/nonsense"}, "scheduler must be like"),
         ({"device": "tpu"}, "device must be one of"),
         ({"films": []}, "there are no films"),
         ({"films": [Film("a", np.ones)] * 2}, "two films have the id 'a'"),
