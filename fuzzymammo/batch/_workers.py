@@ -44,7 +44,7 @@ def outcomes(
     A death takes other tasks with it. So their films are tried again one at a time, with nothing
     else running, after an empty task has shown that a worker can start at all.
     """
-    waiting, no_films = iter(chunks), ()
+    waiting = iter(chunks)
     running: dict[Future[list[Outcome]], Sequence[Job]] = {}
     suspects: deque[Sequence[Job]] = deque()
     alone = False
@@ -73,7 +73,8 @@ def outcomes(
                 if alone:
                     finished.append(Outcome(jobs[0].id, reason=_DIED))
                 else:
-                    suspects += [] if suspects else [no_films]
+                    if not suspects:
+                        suspects.append(())  # The empty task.
                     suspects += ([job] for job in jobs)
             except (RuntimeError, pickle.PickleError) as error:  # Such as another environment.
                 raise OSError(f"the workers cannot run the task: {error}") from error

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from concurrent.futures import Future
 
 import numba
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 import pytest
 
 from fuzzymammo import batch
-from fuzzymammo.batch import _sets, _task
+from fuzzymammo.batch import _sets, _task, _workers
 from fuzzymammo.datasets import Film
 from tests.batch import films as helpers
 from tests.batch.films import OPTIONS, frame, make_dataset, wait_until
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 # As a user writes it, with no guard for __main__.
 SCRIPT = """
 import sys
+from concurrent.futures import Future
 from fuzzymammo import batch
 from tests.batch.films import OPTIONS, gated
 data, gate, out = sys.argv[1:]
@@ -67,6 +69,22 @@ def test_a_claim_admits_other_shards_only_and_dies_with_its_run(tmp_path, out, s
     assert summary.skipped == saved < 21
     pd.testing.assert_frame_equal(frame(out), frame(tmp_path / "calm"))
     wait_until(lambda: helpers.has_ended(worker), seconds=30)
+
+
+def test_workers_that_cannot_work_end_the_run_and_no_film_is_blamed():
+    class Dying(_workers.ThisProcess):
+        death = (BrokenPipeError,)
+
+        def submit(self, task, jobs):
+            future = Future()
+            future.set_exception(BrokenPipeError())
+            return future
+
+    jobs, task = [_task.Job("a", Film("a", np.ones), None)], _task.Task({}, "cpu", version="0.0")
+    with pytest.raises(OSError, match="die as they start"):
+        assert not any(_workers.outcomes(Dying(), task, [jobs]))
+    with pytest.raises(ValueError, match="a worker has fuzzymammo"):
+        task(jobs)
 
 
 def test_a_gpu_worker_describes_its_films_together(monkeypatch, rng):

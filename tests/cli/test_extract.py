@@ -1,3 +1,4 @@
+import re
 import signal
 import sys
 import types
@@ -48,6 +49,11 @@ def test_a_mistake_gives_one_line(tmp_path, capsys, arguments, message):
     assert run(tmp_path / "data", "--out", tmp_path / "out", *arguments) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_help_names_every_feature_set(capsys):
+    assert run("--help") == 0
+    assert set(batch.FEATURE_SETS) <= set(re.findall(r"[a-z-]+", capsys.readouterr().out))
 
 
 def test_slurm_options_may_hold_commas():
