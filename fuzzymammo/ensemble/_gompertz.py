@@ -1,0 +1,121 @@
+"""Fuzzy ranks from the Gompertz curve, m exp(-exp(n - t p))."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import optimize
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import whole_number
+from ._inputs import as_probabilities
+
+FIXED = (1.0, 0.0, 2.0)
+_BOUNDS = ((0, 1), (-20, 20), (0, 50))  # So that a rank is positive, and never rises with p.
+
+
+def _curves(parameters: ArrayLike, models: int) -> Array:
+    """m, n and t, each shaped to meet (models, samples, classes)."""
+    curves = np.asarray(parameters, np.float64)
+    if curves.shape not in ((3,), (models, 3)):
+        raise ValueError(
+            f"parameters must be (m, n, t), or a row of them for each of the {models} models"
+        )
+    m, _, t = curves.T
+    if not (np.isfinite(curves).all() and ((m >= 0) & (m <= 1) & (t >= 0)).all()):
+        raise ValueError("parameters (m, n, t) must be finite, with m from 0 to 1 and t from 0")
+    return curves.T.reshape(3, -1, 1, 1)
+
+
+def gompertz_fuzzy_rank(
+    probabilities: ArrayLike, *, top_k: int = 2, parameters: ArrayLike = FIXED
+) -> Array:
+    """Each class's fuzzy rank score. The **lowest** wins.
+
+    Outside a model's `top_k` classes, its probability p counts as 0. Then::
+
+        rank = 1 - m exp(-exp(n - t p))
+        score = (sum of rank over the models) * (1 - mean of p over the models)
+
+    Parameters
+    ----------
+    probabilities : (models, samples, classes) array
+    top_k : int
+        Classes that tie for the last place are all kept, so that their order does not matter.
+    parameters : (3,) or (models, 3) array
+        m, n and t: the paper's fixed curve, or those from `fit_gompertz`.
+
+    Returns
+    -------
+    (samples, classes) float64 array
+
+    References
+    ----------
+    https://doi.org/10.1186/s12880-024-01267-8, whose eq. 6 lacks the "1 -".
+
+    Examples
+    --------
+    >>> probabilities = [[[0.7, 0.2, 0.1]], [[0.3, 0.45, 0.25]], [[0.2, 0.5, 0.3]]]
+    >>> gompertz_fuzzy_rank(probabilities).round(3).tolist()
+    [[0.849, 0.697, 1.518]]
+    """
+    p, top_k = as_probabilities(probabilities), whole_number("top_k", top_k, 1)
+    m, n, t = _curves(parameters, len(p))
+    if top_k < p.shape[2]:
+        p *= p >= np.sort(p, axis=2)[:, :, -top_k, None]
+    with np.errstate(over="ignore"):
+        ranks = (1 - m) - m * np.expm1(-np.exp(n - t * p))  # Keeps the digits of a tiny rank.
+    return ranks.sum(axis=0) * (1 - p.mean(axis=0))
+
+
+def _squared_error(curve: Array, p: Array, wanted: Array) -> tuple[float, Array]:
+    """The mean, and its gradient."""
+    m, n, t = curve
+    inner = np.exp(n - t * p)
+    unit = np.exp(-inner)
+    error = m * unit - wanted
+    by_m = error * unit
+    by_n = -m * by_m * inner
+    return np.mean(error**2), 2 * np.array([by_m.mean(), by_n.mean(), -np.mean(by_n * p)])
+
+
+def fit_gompertz(probabilities: ArrayLike, labels: ArrayLike) -> Array:
+    """Each model's curve from its probability for a class to whether that class is the true one.
+
+    The squared error is minimised by bounded descent (truncated Newton), from the fixed curve.
+
+    Parameters
+    ----------
+    probabilities : (models, samples, classes) array
+        For samples that the models were not trained on.
+    labels : (samples,) integer array
+        The column of each sample's true class.
+
+    Returns
+    -------
+    (models, 3) float64 array
+        The `parameters` of `gompertz_fuzzy_rank`: m in [0, 1], n in [-20, 20] and t in [0, 50].
+
+    Examples
+    --------
+    A model that is always wrong gets a flat curve:
+
+    >>> right, wrong = [[0.9, 0.1], [0.2, 0.8]], [[0.1, 0.9], [0.8, 0.2]]
+    >>> (fit_gompertz([right, wrong], [0, 1])[:, 2] > 0).tolist()
+    [True, False]
+    """
+    p, labels = as_probabilities(probabilities), np.asarray(labels)
+    _, samples, classes = p.shape
+    is_list = labels.shape == (samples,) and samples and labels.dtype.kind in "bui"
+    if not (is_list and labels.min() >= 0 and labels.max() < classes):
+        raise ValueError(
+            f"labels must be a column, from 0 to {classes - 1}, for each of one or more samples"
+        )
+    wanted = labels[:, None] == np.arange(classes)
+    # L-BFGS-B finds the same curve, but waits on BLAS threads for up to a hundred times as long.
+    solver = {"method": "TNC", "jac": True, "bounds": _BOUNDS, "options": {"maxfun": 1000}}
+    return np.array(
+        [
+            optimize.minimize(_squared_error, FIXED, (own, wanted), tol=1e-10, **solver).x
+            for own in p
+        ]
+    )

@@ -1,0 +1,61 @@
+"""Gets probabilities out of any classifier, also for rows that it was not trained on."""
+
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._groups import fit_in_groups
+
+
+def gives_margins(member: Any) -> bool:
+    return not hasattr(member, "predict_proba") and hasattr(member, "decision_function")
+
+
+def outputs(member: Any, X: Any, classes: Array) -> Array:
+    """(samples, classes) probabilities, or margins. A class that it never saw is impossible."""
+    if gives_margins(member):
+        own = member.decision_function(X)
+        own, unseen = np.column_stack([-own, own]) if own.ndim == 1 else own, -np.inf
+    elif hasattr(member, "predict_proba"):
+        own, unseen = member.predict_proba(X), 0.0
+    else:
+        return (np.asarray(member.predict(X))[:, None] == classes).astype(np.float64)
+    found = np.full((len(own), len(classes)), unseen)
+    found[:, np.searchsorted(classes, member.classes_)] = own
+    return found
+
+
+def out_of_fold(
+    member: Any, X: Any, y: Array, classes: Array, groups: Array | None, fold_of: Array
+) -> Array:
+    """`outputs` for each row, from a copy trained on the other folds."""
+    found = np.empty((len(y), len(classes)))
+    for fold in range(fold_of.max() + 1):
+        train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+        if (y[train] == y[train[0]]).all():  # Most classifiers refuse to learn from one class.
+            is_it = classes == y[train[0]]
+            found[test] = np.where(is_it, 1, -np.inf if gives_margins(member) else 0)
+            continue
+        own_groups = None if groups is None else groups[train]
+        model = fit_in_groups(clone(member), _safe_indexing(X, train), y[train], own_groups)
+        found[test] = outputs(model, _safe_indexing(X, test), classes)
+    return found
+
+
+def temperature(margins: Array, labels: Array) -> float:
+    """The divisor of margins under which their softmax has the least log loss."""
+    rows = np.flatnonzero(np.isfinite(margins[np.arange(len(labels)), labels]))
+    size = np.abs(margins[np.isfinite(margins)]).mean()
+    if not (len(rows) and size):
+        return 1.0
+
+    def loss(exponent: float) -> float:
+        logs = special.log_softmax(margins / (size * np.exp(exponent)), axis=1)
+        return -logs[rows, labels[rows]].mean()
+
+    return float(size * np.exp(optimize.minimize_scalar(loss, bounds=(-4, 4)).x))
