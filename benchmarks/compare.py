@@ -14,6 +14,7 @@ from pathlib import Path
 
 os.environ["NUMBA_NUM_THREADS"] = "1"
 
+import cv2
 import numba
 import numpy as np
 from llvmlite import binding
@@ -66,11 +67,10 @@ def _machine(device):
 def _jobs(device, quick, families):
     shrink = 10 if quick else 1
     for family in map(FAMILIES.get, families):
-        yield from (
-            family.on_cpu(shrink)
-            if device == "cpu"
-            else family.on_gpu(shrink, devices.choose(device))
-        )
+        if device == "cpu":
+            yield from family.on_cpu(shrink)
+        elif hasattr(family, "on_gpu"):
+            yield from family.on_gpu(shrink, devices.choose(device))
 
 
 def table(device, quick, families):
@@ -101,6 +101,7 @@ def main():
     arguments = parser.parse_args()
 
     lines = []
+    cv2.setNumThreads(1)
     with threadpool_limits(1):
         for line in table(arguments.device, arguments.quick, arguments.only or FAMILIES):
             print(line, flush=True)

@@ -14,7 +14,7 @@ import numpy as np  # noqa: E402
 from llvmlite import binding  # noqa: E402
 from numba.core.codegen import CPUCodeLibrary  # noqa: E402
 
-from fuzzymammo import classify, features  # noqa: E402
+from fuzzymammo import classify, cluster, features, preprocess  # noqa: E402
 
 TARGETS = {
     "AVX2": ("x86_64-unknown-linux-gnu", "haswell"),
@@ -28,6 +28,8 @@ EXPECTED = {
     "collect": {"keys": (r"vpmulld.*ymm", r"vpmulld.*zmm", r"(mla|mul).*\.4s")},
     "_add_features": {"formulas": DOUBLES},
     "_add_block": {"products": DOUBLES},
+    "_sweep": {"distances and sums": DOUBLES},
+    "_filter": {"extremes": (r"vpminub.*ymm", "vpminub", r"umin.*16b")},
     "_search": {
         "exact score": DOUBLES,
         "float bound": (r"vfmadd\d+ps.*ymm", r"vfmadd\d+ps.*zmm", r"fmla.*\.4s"),
@@ -58,6 +60,8 @@ features.hanman_features(np.zeros((63, 63), np.uint8))
 for function in (features.glcm_features, features.texture_maps, features.zernike):
     function(np.zeros((9, 9), np.uint8))
 classify.HanmanClassifier().fit([[0], [1]], [0, 1]).predict([[0]])
+cluster.FCM(2).fit([[0], [1]])
+preprocess.adaptive_median(np.zeros((9, 9), np.uint8))
 binding.initialize_all_targets()
 binding.initialize_all_asmprinters()
 for kernel, loops in EXPECTED.items():

@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.cuda.stand_ins import install_cupy
 
 install_cupy()
-from fuzzymammo_kernels import glcm, grey, hanman, maps, moments, pairs  # noqa: E402
+from fuzzymammo_kernels import cmeans, glcm, grey, hanman, maps, moments, pairs  # noqa: E402
 from fuzzymammo_kernels.runtime import cuda as runtime  # noqa: E402
 
 CAPABILITY = (9, 0)
@@ -43,8 +43,11 @@ maps.cuda.texture_maps(images, None, 3, offsets, 2, chosen, 0, np.ones((1, 1, 4,
 with np.errstate(all="ignore"):  # Nothing has filled the arrays that it multiplies.
     moments.cuda.moments(images, None, 1, True, 3)
 pairs.cuda.least_pairs(table, np.array([0, 2]), table, 22.0)
+row, nearest = table[0], np.ones(2, np.intp)
+for samples in (table, table.astype(np.float32)):
+    cmeans.cuda.sweep(samples, row, row, 1.0, table, row[:2], np.ones(7), nearest, 0, table)
 
-for module in (glcm.cuda, grey.cuda, hanman.cuda, maps.cuda, moments.cuda, pairs.cuda):
+for module in (family.cuda for family in (cmeans, glcm, grey, hanman, maps, moments, pairs)):
     for name, kernel in vars(module).items():
         if isinstance(kernel, runtime.cuda.dispatcher.CUDADispatcher):
             ptx = compiled[kernel]

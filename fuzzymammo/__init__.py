@@ -6,6 +6,7 @@ from fuzzymammo_kernels.runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from . import (
+        batch,
         classify,
         cluster,
         datasets,
@@ -13,13 +14,16 @@ if TYPE_CHECKING:
         features,
         io,
         methods,
+        optimize,
         preprocess,
         report,
         segment,
+        select,
     )
 
 __version__ = "0.1.0"
 __all__ = [
+    "batch",
     "classify",
     "cluster",
     "datasets",
@@ -27,8 +31,10 @@ __all__ = [
     "features",
     "io",
     "methods",
+    "optimize",
     "preprocess",
     "report",
     "segment",
+    "select",
 ]
 __getattr__, __dir__ = lazy_exports(__name__, dict.fromkeys(__all__, ""))

@@ -222,3 +222,50 @@ def moments(image, order, pseudo):
             for (n, _), function in moment_basis(image.shape, order, pseudo)
         ]
     )
+
+
+def cmeans_degrees(samples, centers, gamma=1.0, m=2.0, b=1.0, eta=2.0):
+    """Squared distances, memberships and typicalities. No sample may sit on a centre."""
+    squares = ((samples[:, None] - centers) ** 2).sum(axis=2)
+    ratios = (squares[:, :, None] / squares[:, None, :]) ** (1 / (m - 1))
+    return squares, 1 / ratios.sum(axis=2), 1 / (1 + (b * squares / gamma) ** (1 / (eta - 1)))
+
+
+def lift(x, generator=None, alpha=0.85):
+    if generator == "sugeno":
+        return 1 - (1 - x) / (1 + alpha * x)
+    return x if generator is None else 1 - (1 - x**alpha) ** (1 / alpha)
+
+
+def cmeans(samples, start, rounds, weights=None, *, m=2.0, a=1.0, b=0.0, eta=2.0, **more):
+    """The centres, gamma and the objective."""
+    update_scale = more.pop("update_scale", False)
+    weights = np.ones(len(samples)) if weights is None else weights
+    centers, gamma, w = np.array(start, float), 1.0, weights[:, None]
+    if b > 0:
+        centers = cmeans(samples, start, rounds, weights, m=m)[0]
+        squares, u, _ = cmeans_degrees(samples, centers, m=m)
+        gamma = (w * u**m * squares).sum(axis=0) / (w * u**m).sum(axis=0)
+    for done in range(rounds + 1):
+        squares, u, t = cmeans_degrees(samples, centers, gamma, m, b, eta)
+        pull = w * (a * lift(u, **more) ** m + b * lift(t, **more) ** eta)
+        if done == rounds:
+            break
+        centers = pull.T @ samples / pull.sum(axis=0)[:, None]
+        if update_scale:
+            gamma = (w * lift(t, **more) ** eta * squares).sum(axis=0) / (w * t**eta).sum(axis=0)
+    penalty = (gamma * w * (1 - lift(t, **more)) ** eta).sum() if b > 0 else 0
+    return centers, gamma, (pull * squares).sum() + penalty
+
+
+def adaptive_median(image, max_size):
+    most = max_size // 2
+    padded, out = np.pad(image, most, mode="edge"), image.copy()
+    for (y, x), pixel in np.ndenumerate(image):
+        for r in range(1, most + 1):
+            window = np.sort(padded[y + most - r :, x + most - r :][: 2 * r + 1, : 2 * r + 1], None)
+            out[y, x] = median = window[len(window) // 2]
+            if window[0] < median < window[-1]:
+                out[y, x] = pixel if window[0] < pixel < window[-1] else median
+                break
+    return out

@@ -49,3 +49,11 @@ def table(kind, count, seed):
     if kind == "uniform":
         return rng.random((count, 256))
     return rng.choice(_fe4_rows(), (2, count)).mean(axis=0) + rng.normal(0, 0.02, (count, 256))
+
+
+def blobs(count, features, clusters):
+    """Synthetic samples near a 3-D subspace, on which FCM converges slowly, and a start."""
+    rng = np.random.default_rng(0)
+    samples = rng.normal(size=(count, 3)) @ rng.normal(size=(3, features))
+    samples += rng.normal(0, 0.3, samples.shape)
+    return samples, samples[: 2 * clusters].reshape(2, clusters, features).mean(axis=0)

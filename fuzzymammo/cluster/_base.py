@@ -17,6 +17,7 @@ from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import number_above, one_of, real_number, whole_number
+from .._seeds import generator
 from ._rounds import Frame, Rounds, Totals
 
 MOST_CLUSTERS = 10_000
@@ -57,9 +58,7 @@ class CMeans(ClusterMixin, BaseEstimator):
         return device.ascontiguousarray(devices.move(X, device))
 
     def _start(self, rounds: Rounds, clusters: int) -> Array:
-        seed = self.random_state
-        is_legacy = isinstance(seed, np.random.RandomState)
-        rng = np.random.default_rng(seed.randint(2**31) if is_legacy else seed)
+        rng = generator(self.random_state)
         pool, weights = rounds.pool(clusters, rng)
         if isinstance(self.init, str):
             one_of("init, unless it is an array,", self.init, ["k-means++"])

@@ -14,9 +14,9 @@ _STRANDS, _FAR_FROM_NIPPLE, _NEAR_CHEST, _ENOUGH = 10, -0.3, -0.4, 0.1
 
 
 def _texture(image: Array, interior: Array) -> Array:
-    """The local strength of strands a few millimetres wide."""
+    """The local strength of strands a few millimetres wide, capped so that one edge is not many."""
     strands = blur_inside(image, interior, 1) - blur_inside(image, interior, 3)
-    return np.sqrt(blur_inside(strands**2, interior, 5))
+    return np.minimum(np.sqrt(blur_inside(strands**2, interior, 5)), 0.02)
 
 
 def _distance_from_nipple(tissue: Array) -> Array:

@@ -91,7 +91,6 @@ def filled(points: Array, shape: tuple[int, ...]) -> Array:
 
 def along_rays(image: Array, starts: Array, directions: Array, steps: Array) -> Array:
     """The image at each (x, y) start plus each multiple of its direction, (starts, steps)."""
-    places = starts[:, None] + directions.reshape(-1, 1, 2) * steps[:, None]
-    return cv2.remap(
-        image, places.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
+    starts, directions = starts.astype(np.float32), directions.reshape(-1, 2).astype(np.float32)
+    x, y = (starts[:, [at]] + directions[:, [at]] * steps.astype(np.float32) for at in (0, 1))
+    return cv2.remap(image, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

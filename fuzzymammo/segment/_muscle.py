@@ -10,8 +10,9 @@ from ._view import View
 
 _LEAST_AGREEMENT = 0.15  # 1 is a sharp edge along the whole arc; texture alone gives about 0.1.
 _FAINT_EDGE = 0.004  # Brightness lost in a pixel.
+_CHANCE_LENGTH, _LEAST_STEP = 80, 0.025  # Texture can line up for so long, but not step down.
 _WALL = 8  # Films glow along the chest wall, so edges count for less within this of it.
-_BULGES = np.linspace(-0.09, 0.12, 8)
+_BULGES = np.linspace(-0.06, 0.12, 7)
 _PLAY = np.arange(-4, 4.1, 0.5)  # How far the edge may stray from its arc.
 
 
@@ -33,7 +34,7 @@ def _falls(view: View) -> Array:
 
 def _arcs(width_at_top: int, height: int) -> Array:
     """Every plausible edge, as rows of (top, wall, bulge): see `score_arcs`."""
-    tops, walls = np.arange(6, width_at_top + 10, 1.5), np.arange(20, 0.95 * height, 4)
+    tops, walls = np.arange(6, width_at_top + 10, 1.5), np.geomspace(20, 0.95 * height, 36)
     top, wall, bulge = np.meshgrid(tops, walls, _BULGES, indexing="ij", sparse=True)
     at = np.nonzero((wall > 0.8 * top) & (bulge > -0.12 * top / wall))
     return np.column_stack([tops[at[0]], walls[at[1]], _BULGES[at[2]]])
@@ -53,6 +54,13 @@ def _fades_upwards(view: View, top: float, wall: float) -> bool:
     corner = view.image[: int(wall / 8) + 1, : int(top / 2)]
     middle = view.image[int(wall / 4) : int(wall / 2), : int(top / 2)]
     return bool(corner.mean() < 0.7 * middle.mean())
+
+
+def _step_across(view: View, edge: Array, normal: Array) -> float:
+    """How much brighter the inside is. A chance line of texture leaves both sides alike."""
+    sides = along_rays(view.image, edge, normal, np.r_[-10:-1, 2:11]).reshape(-1, 2, 9)
+    inside, outside = sides.mean(axis=(0, 2))
+    return float(inside - outside)
 
 
 def muscle_corner(view: View) -> Array | None:
@@ -77,4 +85,7 @@ def muscle_corner(view: View) -> Array | None:
     ):
         return None
     edge = _follow(falls, *arcs[best])
+    step = _step_across(view, edge[: len(edge) // 2], arcs[best, 1::-1] / lengths[best])
+    if lengths[best] < _CHANCE_LENGTH and step < _LEAST_STEP:
+        return None
     return np.vstack([edge, [-9, edge[-1, 1]], [-9, -9], [edge[0, 0], -9]])

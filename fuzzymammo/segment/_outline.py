@@ -18,7 +18,7 @@ _BEYOND_FRAME = 80
 
 def _is_noise(film: Array) -> bool:
     """Whether averaging removes most of the variance, as it does not where there is a breast."""
-    return bool(resized(film, *shape_within(film.shape, 32)).var() <= 0.3 * film.var())
+    return bool(cv2.blur(film[::4, ::4], (4, 4)).var() <= 0.3 * film[::4, ::4].var())
 
 
 def _without_bands(film: Array) -> tuple[Array, Array]:
@@ -27,6 +27,10 @@ def _without_bands(film: Array) -> tuple[Array, Array]:
     small = resized(film, *shape_within(film.shape, 128))
     ranked, few = np.sort(small, axis=0), len(small) // 20
     is_band = (ranked[few] > 0.7) & (ranked[-1 - few] - ranked[few] < 0.08)
+    # Before the breast has tapered, an even stretch is the breast itself, or else a thin margin.
+    has_begun = np.logical_or.accumulate(ranked[len(small) // 2] > 0.2)
+    is_late = np.logical_or.accumulate(has_begun & (ranked[few] < 0.3))
+    is_band &= is_late | (np.count_nonzero(is_band & ~is_late) < 4)
     is_film = (ranked[-1] > ranked[0]) & ~is_band
     is_film &= np.r_[is_film[1:], True] & np.r_[True, is_film[:-1]]
     if not is_film.any():

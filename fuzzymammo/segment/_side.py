@@ -21,7 +21,8 @@ def side_of(image: Array) -> str | None:
     """
     stride = max(1, max(image.shape) // _THUMBNAIL)
     film = image[::stride, ::stride] - np.float64(image.min())
-    parts, count = ndimage.label(ndimage.binary_opening(film > film.max() / 10, np.ones((9, 9))))
+    stout = ndimage.minimum_filter(film > film.max() / 10, 9, mode="constant")
+    parts, count = ndimage.label(ndimage.maximum_filter(stout, 9, mode="constant"))
     if count == 0:
         return None
     breast = parts == np.bincount(parts[parts > 0]).argmax()

@@ -61,3 +61,21 @@ def test_radial_polynomials_hold_to_order_60(pseudo):
         exists = [n >= m and (pseudo or (n - m) % 2 == 0) for n in range(61)]
         expected = [reference.radial(n, m, r, pseudo) if exists[n] else 0 for n in range(61)]
         np.testing.assert_allclose(out, expected, rtol=1e-12, atol=1e-12)
+
+
+def test_cmeans_round_from_njit(rng):
+    @numba.njit
+    def run(samples, weights, centers, labels):
+        for _ in range(3):
+            rule = (1.8, 1.0, 0.0, 2.0, 0.85)
+            kernels.cmeans_round(samples, weights, centers, np.ones(len(centers)), rule, labels)
+
+    samples, weights, centers = rng.normal(9, 1, (70, 5)), rng.random(70), rng.normal(9, 1, (3, 5))
+    before, after = (
+        reference.cmeans(samples, centers, rounds, weights, m=1.8, generator="yager")[0]
+        for rounds in (2, 3)
+    )
+    labels = np.empty(70, int)
+    run(samples, weights, centers, labels)
+    np.testing.assert_allclose(centers, after, rtol=1e-11)
+    np.testing.assert_array_equal(labels, reference.cmeans_degrees(samples, before)[0].argmin(1))

@@ -7,9 +7,9 @@ offset or magnitude keep their digits. Nothing grows with samples times clusters
 import numpy as np
 
 from ..runtime.compile import Array, read_only, routine, serial, step, unsigned
-from ..runtime.lanewise import minimum, multiply_add, select
+from ..runtime.lanewise import Lanes, minimum, multiply_add, select
 from ..runtime.parallel import Parallel
-from ..runtime.vectors import load, splat, store, total
+from ..runtime.vectors import convert, join, load, prefetch, splat, store, total, transpose
 from .formulas import (
     PENALTY,
     PULL,
@@ -28,32 +28,67 @@ from .formulas import (
     with_gain,
 )
 
-_LANES = 8  # For the formulas, whose many temporaries would not fit a tile's registers.
+_LANES = TILE // 4  # A whole tile at once would spill AVX2's registers.
 _MOST_PARTS = 256
+_USUAL = Rule(2.0)[:-1]
 # Rows of a tile's notes.
-_WEIGHT, _LABEL, _SHARE, _PULL, _PENALTY, _ABOVE, _BELOW = range(7)
-_NOTES = 7
+_WEIGHT, _LABEL, _SHARE = range(3)
+_NOTES = 3
+
+
+@step
+def _place(values: Lanes, feature: int, at: int, origin: Array, unit: float, tile: Array) -> None:
+    shifted = convert(values, np.float64) - origin[unsigned(feature)]
+    store(tile, feature * TILE + at, shifted * unit)
 
 
 @routine
 def _gather(samples: Array, first: int, origin: Array, unit: float, tile: Array) -> None:
     """Transpose the next samples into `tile`. The last one fills any lanes left."""
-    for lane in range(TILE):
-        row = unsigned(min(first + lane, len(samples) - 1))
-        for feature in range(len(tile)):
-            tile[unsigned(feature), unsigned(lane)] = samples[row, unsigned(feature)]
-    for feature in range(len(tile)):
-        store(tile, feature * TILE, (load(tile, feature * TILE, TILE) - origin[feature]) * unit)
+    last, features = len(samples) - 1, len(tile)
+    for at in range(0, TILE, 4):
+        a, b = samples[min(first + at, last)], samples[min(first + at + 1, last)]
+        c, d = samples[min(first + at + 2, last)], samples[min(first + at + 3, last)]
+        for feature in range(0, features - 3, 4):
+            rows = (
+                load(a, feature, 4),
+                load(b, feature, 4),
+                load(c, feature, 4),
+                load(d, feature, 4),
+            )
+            for next_one, values in enumerate(transpose(rows)):
+                _place(values, feature + next_one, at, origin, unit, tile)
+        for feature in range(features - features % 4, features):
+            low = join(load(a, feature, 1), load(b, feature, 1))
+            high = join(load(c, feature, 1), load(d, feature, 1))
+            _place(join(low, high), feature, at, origin, unit, tile)
+    for at in range((first + TILE) * len(tile), (first + 2 * TILE) * len(tile), 8):
+        prefetch(samples, at)
+
+
+@step
+def _plus_square(so_far: Lanes, gap: Lanes) -> Lanes:
+    return multiply_add(gap, gap, so_far)
 
 
 @routine
 def _measure(tile: Array, centers: Array, distances: Array) -> None:
-    for cluster in range(len(centers)):
-        distance = splat(0.0, TILE)
-        for feature in range(len(tile)):
-            gap = load(tile, feature * TILE, TILE) - centers[unsigned(cluster), unsigned(feature)]
-            distance = multiply_add(gap, gap, distance)
-        store(distances, cluster * TILE, distance)
+    """Four centres share each load. Past the last centre, it is measured again."""
+    last = len(centers) - 1
+    for first in range(0, len(centers), 4):
+        second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        for at in range(0, TILE, _LANES):
+            a = b = c = d = splat(0.0, _LANES)
+            for feature in range(len(tile)):
+                values, column = load(tile, feature * TILE + at, _LANES), unsigned(feature)
+                a = _plus_square(a, values - centers[unsigned(first), column])
+                b = _plus_square(b, values - centers[unsigned(second), column])
+                c = _plus_square(c, values - centers[unsigned(third), column])
+                d = _plus_square(d, values - centers[unsigned(fourth), column])
+            store(distances, first * TILE + at, a)
+            store(distances, second * TILE + at, b)
+            store(distances, third * TILE + at, c)
+            store(distances, fourth * TILE + at, d)
 
 
 @routine
@@ -79,33 +114,57 @@ def _note(notes: Array, row: int, at: int) -> Array:
     return load(notes, row * TILE + at, _LANES)
 
 
-@routine
+@step
+def _add(sums: Array, column: int, terms: Lanes) -> None:
+    store(sums, column * _LANES, load(sums, column * _LANES, _LANES) + terms)
+
+
+@step
 def _add_cluster(
     tile: Array, distances: Array, near: Array, scale: float, rule: Rule, notes: Array, sums: Array
 ) -> None:
-    """Add a tile to one cluster's sums."""
+    """Add a tile to one cluster's sums, (features + TOTALS, lanes)."""
     features = len(tile)
     for at in range(0, TILE, _LANES):
-        weight = _note(notes, _WEIGHT, at)
+        weight, distance = _note(notes, _WEIGHT, at), load(distances, at, _LANES)
         pull = fuzzy_pull(load(near, at, _LANES) * _note(notes, _SHARE, at), rule)
         if rule.b > 0.0:
-            more, penalty, above, below = possibilistic_terms(
-                load(distances, at, _LANES), scale, rule
-            )
+            more, penalty, above, below = possibilistic_terms(distance, scale, rule)
             pull += more
-            store(notes, _PENALTY * TILE + at, weight * penalty)
-            store(notes, _ABOVE * TILE + at, weight * above)
-            store(notes, _BELOW * TILE + at, weight * below)
-        store(notes, _PULL * TILE + at, weight * pull)
-    if rule.b > 0.0:
-        sums[features + PENALTY] += total(load(notes, _PENALTY * TILE, TILE))
-        sums[features + SCALE_ABOVE] += total(load(notes, _ABOVE * TILE, TILE))
-        sums[features + SCALE_BELOW] += total(load(notes, _BELOW * TILE, TILE))
-    pulls = load(notes, _PULL * TILE, TILE)
-    sums[features + PULL] += total(pulls)
-    sums[features + PULL_DISTANCE] += total(pulls * load(distances, 0, TILE))
-    for feature in range(features):
-        sums[unsigned(feature)] += total(pulls * load(tile, feature * TILE, TILE))
+            _add(sums, features + PENALTY, weight * penalty)
+            _add(sums, features + SCALE_ABOVE, weight * above)
+            _add(sums, features + SCALE_BELOW, weight * below)
+        pull *= weight
+        _add(sums, features + PULL, pull)
+        _add(sums, features + PULL_DISTANCE, pull * distance)
+        store(near, at, pull)
+    _add_features(tile, near, sums)
+
+
+@step
+def _add_features(tile: Array, pulls: Array, sums: Array) -> None:
+    a, b = load(pulls, 0, _LANES), load(pulls, _LANES, _LANES)
+    c, d = load(pulls, 2 * _LANES, _LANES), load(pulls, 3 * _LANES, _LANES)
+    for feature in range(len(tile)):
+        at, so_far = feature * TILE, load(sums, feature * _LANES, _LANES)
+        so_far = multiply_add(a, load(tile, at, _LANES), so_far)
+        so_far = multiply_add(b, load(tile, at + _LANES, _LANES), so_far)
+        so_far = multiply_add(c, load(tile, at + 2 * _LANES, _LANES), so_far)
+        so_far = multiply_add(d, load(tile, at + 3 * _LANES, _LANES), so_far)
+        store(sums, feature * _LANES, so_far)
+
+
+@routine
+def _add_tile(
+    tile: Array, distances: Array, near: Array, scales: Array, rule: Rule, notes: Array, sums: Array
+) -> None:
+    if rule[:-1] == _USUAL:  # With constants for exponents, the formulas fold to a few products.
+        usual = Rule(2.0, 1.0, 0.0, 2.0, 1.0, 0.0, rule.gain)
+        for at in range(len(near)):
+            _add_cluster(tile, distances[at], near[at], scales[at], usual, notes, sums[at])
+        return
+    for at in range(len(near)):
+        _add_cluster(tile, distances[at], near[at], scales[at], rule, notes, sums[at])
 
 
 @routine
@@ -142,9 +201,10 @@ def _sweep(
     rule, parts, (clusters, features) = as_rule(rule_values), len(sums), centers.shape
     tile, notes = np.empty((features, TILE)), np.empty((_NOTES, TILE))
     distances, near = np.empty((clusters, TILE)), np.empty((clusters, TILE))
+    lanes = np.empty((clusters, features + TOTALS, _LANES))
     tiles = -(-len(samples) // TILE)
     for part in range(parts * thread // threads, parts * (thread + 1) // threads):
-        sums[part] = 0.0
+        lanes[:] = 0.0
         for first in range(tiles * part // parts * TILE, tiles * (part + 1) // parts * TILE, TILE):
             count = min(TILE, len(samples) - first)
             _gather(samples, first, origin, unit, tile)
@@ -161,8 +221,10 @@ def _sweep(
             for lane in range(count):
                 weight = weights[unsigned(first + lane)] if len(weights) else 1.0
                 notes[_WEIGHT, unsigned(lane)] = weight
-            for at in range(clusters):
-                _add_cluster(tile, distances[at], near[at], scales[at], rule, notes, sums[part, at])
+            _add_tile(tile, distances, near, scales, rule, notes, lanes)
+        for cluster in range(clusters):
+            for column in range(features + TOTALS):
+                sums[part, cluster, column] = total(load(lanes[cluster], column * _LANES, _LANES))
 
 
 def sweep(

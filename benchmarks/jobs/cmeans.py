@@ -1,0 +1,71 @@
+from functools import partial
+
+import numpy as np
+
+from benchmarks.peers import cmeans as peers
+from benchmarks.suite import inputs
+from fuzzymammo import cluster, preprocess
+
+from .job import Call, Job
+
+ROUNDS = 30
+# The peers stop at convergence. From this poor start they need all the rounds.
+DARK_START = np.array([[0.5], [10.5], [20.5], [30.5]])
+
+
+def _of_film(variant, film):
+    model = variant(4, init=DARK_START, max_iter=ROUNDS, tol=0)
+    cluster.cluster_pixels(film, model)
+    return model.cluster_centers_
+
+
+def _of_table(samples, start, device=None):
+    model = cluster.FCM(len(start), init=start, max_iter=ROUNDS, tol=0, device=device)
+    return model.fit(samples).cluster_centers_
+
+
+def _peers(samples, start, **agreement):
+    runs = {
+        "tribble-clustering, C": peers.tribble,
+        "NumPy": peers.plain,
+        "scikit-fuzzy": peers.scikit_fuzzy,
+    }
+    return {
+        name: Call(partial(run, samples, start, ROUNDS), 1, tolerance=1e-6, **agreement)
+        for name, run in runs.items()
+    }
+
+
+def on_cpu(shrink):
+    whole = inputs.films(3)[1]
+    film = whole[::shrink, ::shrink].copy()
+    pixels, size = film.reshape(-1, 1).astype(float), "{} x {}".format(*film.shape)
+    ours = Call(partial(_of_film, cluster.FCM, film), 1)
+    yield Job(f"FCM of {size}, 4 clusters, 30 rounds", "film", ours, _peers(pixels, DARK_START))
+    # No package has IPFCM, so it stands beside FCM, with no result to compare.
+    fcm = Call(partial(peers.tribble, pixels, DARK_START, ROUNDS), 1, shared=np.shape)
+    ours = Call(partial(_of_film, cluster.IPFCM, film), 1)
+    yield Job("IPFCM of the same, 30 + 30 rounds", "film", ours, {"tribble-clustering's FCM": fcm})
+
+    samples, start = inputs.blobs(200_000 // shrink**2, 16, 8)
+    name = f"FCM, {len(samples):,} x 16, 8 clusters, 30 rounds"
+    yield Job(name, "fit", Call(partial(_of_table, samples, start), 1), _peers(samples, start))
+
+    films = inputs.films(20 // shrink)
+    opencv = Call(lambda: np.array([peers.adaptive_median(film) for film in films]), len(films))
+    ours = Call(partial(preprocess.adaptive_median, films), len(films))
+    yield Job("Adaptive median to 7 x 7, 1024 x 1024", "film", ours, {"OpenCV's filters": opencv})
+
+
+def on_gpu(shrink, cupy):
+    samples, start = inputs.blobs(2_000_000 // shrink**2, 16, 8)
+    resident = cupy.asarray(samples)
+    others = {
+        "CuPy": Call(
+            partial(peers.plain, resident, cupy.asarray(start), ROUNDS), 1, tolerance=1e-6
+        ),
+        "ours, one CPU thread": Call(partial(_of_table, samples, start), 1),
+        "ours, with transfers": Call(partial(_of_table, samples, start, "cuda"), 1),
+    }
+    name = f"FCM, {len(samples):,} x 16, 8 clusters, 30 rounds"
+    yield Job(name, "fit", Call(partial(_of_table, resident, start), 1), others)

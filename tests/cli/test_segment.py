@@ -1,0 +1,71 @@
+import csv
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fuzzymammo import evaluate, io
+from fuzzymammo.cli import main
+from tests.segment.drawn import dice, film
+
+
+def _run(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    return stop.value.code
+
+
+def _rows(out):
+    with (out / "density.csv").open(newline="") as table:
+        return list(csv.DictReader(table))
+
+
+def test_segment_writes_masks_and_goes_on_after_a_bad_film(tmp_path, capsys):
+    image, truth, gland = film(gland=0.15)
+    paths = [tmp_path / name for name in ("=1.png", "=1.tif", "blank.png", "cut.png")]
+    for path, pixels in zip(paths, (image, image[:, ::-1], image * 0, image), strict=True):
+        Image.fromarray(pixels).save(path)
+    paths[3].write_bytes(paths[3].read_bytes()[:999])
+    out = tmp_path / "out"
+    assert _run("segment", *paths, "--out", out) == 1
+    assert "3 films segmented, 1 with no breast, 1 failed" in capsys.readouterr().out
+
+    first, second, blank, cut = _rows(out)
+    assert (first["id"], first["name"], second["name"]) == ("'=1", "_1", "_1-2")
+    assert float(first["percent_density"]) == pytest.approx(
+        100 * gland.sum() / (truth == 1).sum(), 0.2
+    )
+    assert (blank["percent_density"], blank["breast_area"], blank["error"]) == ("", "0", "")
+    assert "cut.png" in cut["error"]
+    for kind, expected in {"breast": truth > 0, "muscle": truth == 2, "dense": gland}.items():
+        assert dice(io.read_image(out / "masks" / f"_1.{kind}.png") > 0, expected) > 0.85
+    for picture in ("overlays/_1-2.png", "sheets/001.png"):
+        with Image.open(out / picture) as opened:
+            assert np.ptp(opened, axis=2).any()
+
+    paths[3].unlink()
+    assert _run("segment", tmp_path, "--out", out) == 0
+    assert len(_rows(out)) == 3  # Its own pictures are not films.
+
+
+def test_a_missing_film_is_a_mistake(tmp_path, capsys):
+    assert _run("segment", tmp_path / "absent.png", "--out", tmp_path / "out") == 2
+    assert "no such file" in capsys.readouterr().err
+
+
+def test_the_noise_study(tmp_path, capsys):
+    labels = np.repeat(np.array([64, 128, 192, 255], np.uint8), 40)[None].repeat(40, axis=0)
+    image = np.minimum(labels, 192)
+    study = evaluate.noise_study([("bars", image, labels)], noise=[0, 60])
+    assert study.baseline.tolist() == [0.5]
+    assert (study.accuracy[:, 0] > 0.97).all()
+    assert (study.accuracy[:, 1] < 0.97).all()
+
+    for folder, pixels in {"images": image, "labels": labels}.items():
+        (tmp_path / folder).mkdir()
+        Image.fromarray(pixels).save(tmp_path / folder / "bars.png")
+    assert _run("noise-study", tmp_path) == 0
+    assert f"| ipfcm | {study.accuracy[-1, 0, 0]:.3f} |" in capsys.readouterr().out
+    Image.fromarray(labels // 2).save(tmp_path / "labels" / "bars.png")
+    assert _run("noise-study", tmp_path) == 2
+    assert "labels must be 64" in capsys.readouterr().err

@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from fuzzymammo import datasets, io, segment
+from tests.segment.drawn import dice, film
+
+
+def _cluttered(image):
+    image = np.pad(image, ((0, 0), (30, 40)))
+    image[30:70, 290:325] = 250  # A label.
+    image[:, -25:] = 255  # A band.
+    image[:14, 30:-25] += 60  # Tape.
+    return image
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_labels_bands_tape_and_padding_are_background(mirror):
+    image, truth, _ = film()
+    found = segment.breast_regions(_cluttered(image)[:, ::mirror])[:, ::mirror]
+    truth = np.pad(truth, ((0, 0), (30, 40)))
+    assert dice(found > 0, truth > 0) > 0.985
+    assert not found[:, 265:].any()
+    assert dice(found == 2, truth == 2) > 0.95
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda image: image.astype(np.uint16) * 16 + 900,
+        lambda image: image * 1e-60 - 1e-55,
+        lambda image: np.asfortranarray(image).astype(">i4") - 70_000,
+        lambda image: np.kron(image, np.ones((5, 5), np.uint8)),
+        lambda image: image[::4, ::4],
+    ],
+    ids=["12 bits", "tiny floats", "signed", "large", "small"],
+)
+def test_depth_and_size_do_not_matter(change):
+    image, truth, gland = film(gland=0.15)
+    changed = change(image)
+    zoom = len(image) / len(changed)
+    found = ndimage.zoom(segment.breast_regions(changed), zoom, order=0)
+    assert dice(found > 0, truth > 0) > 0.98
+    assert dice(found == 2, truth == 2) > 0.93
+    assert dice(ndimage.zoom(segment.dense_tissue(changed), zoom, order=0), gland) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("rows", [np.s_[:], np.s_[70:-70]], ids=["whole", "cut by the frame"])
+def test_a_cc_view_has_no_muscle(seed, rows):
+    image, truth, _ = film(oblique=False, gland=0.05 * seed, seed=seed)
+    found = segment.breast_regions(image[rows])
+    assert found.max() == 1
+    assert dice(found == 1, truth[rows] == 1) > 0.98
+
+
+@pytest.mark.parametrize("kind", ["black", "grey", "noise", "label", "one pixel"])
+def test_a_blank_film_gives_empty_masks(kind, rng):
+    image = np.full((1, 1) if kind == "one pixel" else (600, 500), 90 * (kind == "grey"), np.uint8)
+    if kind == "noise":
+        image += rng.integers(0, 6, image.shape, np.uint8)
+    if kind == "label":
+        image[40:110, 380:440] = 240
+    regions = segment.breast_regions(image)
+    for mask in (regions, segment.dense_tissue(image), segment.suspicious_region(image)):
+        assert mask.shape == image.shape
+        assert not mask.any()
+    assert not segment.lesion(image * 0 + 7, (0, 0), 20).any()
+    assert np.isnan(segment.percent_density(regions, regions))
+
+
+@settings(max_examples=60)
+@given(seed=st.integers(0, 10**6))
+def test_any_picture_gives_well_formed_masks(seed):
+    rng = np.random.default_rng(seed)
+    coarse = rng.random(rng.integers(1, 9, 2)) ** rng.choice([1, 6])
+    image = ndimage.zoom(coarse, rng.integers(40, 200, 2) / coarse.shape, order=seed % 2)
+    regions = segment.breast_regions(image)
+    assert regions.shape == image.shape
+    assert regions.max() <= 2
+    for find in (segment.dense_tissue, segment.suspicious_region):
+        assert (regions[find(image, regions=regions)] == 1).all()
+
+
+def test_percent_density_follows_the_gland():
+    for gland in (0.1, 0.15, 0.2):
+        image, truth, is_gland = film(gland=gland)
+        found = segment.percent_density(segment.dense_tissue(image, regions=truth), truth)
+        assert found == pytest.approx(100 * is_gland.sum() / (truth == 1).sum(), abs=4)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: segment.breast_regions(np.zeros((9, 9, 3))), r"one grey \(H, W\) film"),
+        (lambda: segment.breast_regions(np.zeros((9, 900))), "too narrow"),
+        (lambda: segment.breast_regions([[np.nan]]), "NaN"),
+        (lambda: segment.dense_tissue(np.eye(9), regions=np.eye(9, dtype=int) * 255), "integers 0"),
+        (lambda: segment.RegionModel().fit([np.eye(9)], []), "a mask for each film"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("with_masks", [True, False])
+def test_the_trainable_model(with_masks):
+    images, truths, _ = zip(*(film(seed=seed) for seed in range(7)), strict=True)
+    model = segment.RegionModel(128).fit(images[1:], truths[1:] if with_masks else None)
+    for table in (model.position_, model.intensity_, model.texture_):
+        np.testing.assert_allclose(table.sum(axis=0), 1)
+    found, blank = model.predict([images[0][:, ::-1], images[0] * 0])
+    assert dice(found[:, ::-1] > 0, truths[0] > 0) > 0.98
+    assert dice(found[:, ::-1] == 2, truths[0] == 2) > 0.9
+    assert not blank.any()
+
+
+def test_against_the_mini_mias_outlines(real_data):
+    scores, muscles = [], 0
+    for each in datasets.load(real_data / "mini-mias")[:160]:
+        truth = io.read_image(real_data / "mini-mias-breast-masks" / f"{each.id}.png") > 0
+        regions = segment.breast_regions(each.image())
+        scores.append(dice(regions > 0, truth))
+        muscles += regions.max() == 2
+    assert np.mean(scores) > 0.975
+    assert min(scores) > 0.85
+    assert muscles > 150  # Every view is oblique, though a few show none.
+
+
+def test_against_the_ddsm_tissue_labels(real_data):
+    scores = []
+    for path in sorted((real_data / "ddsm-tissue" / "images").iterdir()):
+        image, truth = map(io.read_image, (path, path.parent.with_name("labels") / path.name))
+        regions = segment.breast_regions(image)
+        found = regions > 0, regions == 2, segment.dense_tissue(image, regions=regions)
+        scores.append(list(map(dice, found, (truth > 64, truth == 255, truth == 192))))
+    np.testing.assert_array_less([0.975, 0.93, 0.68], np.mean(scores, axis=0))
+
+
+def test_a_real_cc_view_has_no_muscle(real_data):
+    regions = segment.breast_regions(io.read_image(real_data / "formats/cbis-ddsm/1-282.dcm"))
+    assert regions.max() == 1
+    assert not regions[:100, 500:].any()  # The film's white margin.
