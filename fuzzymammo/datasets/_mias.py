@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ..io import tables
 from ..io._image import SUFFIXES, read_image
+from ..segment import side_of
 from ._files import best_first, warn_left_out
 from ._film import Film, Lesion, worst
 from ._labels import SEVERITY, TISSUE, label
-from ._side import side_of
 
 DATASET = "mini-MIAS"
 _SIDE_PIXELS, _MILLIMETRES = 1024, 0.2
