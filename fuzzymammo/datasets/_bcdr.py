@@ -14,6 +14,7 @@ from ._labels import SEVERITY, agreed, birads_density, required_label, whole
 from ._outlines import drawn_lesion
 
 DATASET = "BCDR"
+TABLE_NAME = re.compile(r"bcdr_\w+_(outlines|img)\.csv", re.IGNORECASE)
 HEADER_WORDS = ("patientid", "studyid", "imagefilename")
 _KINDS = {
     "nodule": "MASS",
@@ -87,7 +88,9 @@ def load(found: Sequence[Path], files: Sequence[Path]) -> list[Film]:
         part, find = named[1].lower() if named else "", Finder(table.parent, files)
         for row in read_rows(table, _COLUMNS, *_OPTIONAL):
             if not row.cells["file"]:
-                raise ValueError(f"{row.place}: the image_filename is missing")
+                if row.cells["classification"]:
+                    raise ValueError(f"{row.place}: the image_filename is missing")
+                continue  # A row of totals, or a remark.
             file = find(row)
             name = "film-" * (part == "f") + (file or PureWindowsPath(row.cells["file"])).stem
             rows_of[name].append(row)

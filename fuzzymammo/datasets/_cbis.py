@@ -15,6 +15,7 @@ from ._labels import PATHOLOGY, agreed, birads_density, required_label
 from ._masks import MaskedLesion
 
 DATASET = "CBIS-DDSM"
+TABLE_NAME = re.compile(r"(mass|calc)_case_description_\w+\.csv", re.IGNORECASE)
 HEADER_WORDS = ("pathology", "roimaskfilepath")
 _COLUMNS = {
     "film": ("imagefilepath",),
@@ -109,10 +110,13 @@ def _film(name: str, rows: Sequence[tables.Row], pictures: dict[_Key, list[Path]
 
 def load(found: Sequence[Path], files: Sequence[Path]) -> list[Film]:
     """A film with both masses and calcifications is in two tables, and becomes one `Film`."""
-    rows, rows_of = (
-        [row for table in found for row in read_rows(table, _COLUMNS)],
-        defaultdict(list),
-    )
+    rows = [
+        row
+        for table in found
+        for row in read_rows(table, _COLUMNS)
+        if row.cells["mask"] or row.cells["pathology"]  # Else it is a row of totals, or a remark.
+    ]
+    rows_of = defaultdict(list)
     for row in rows:
         rows_of[_read_row(row)[0].film].append(row)
     pictures = _pictures(rows, files)

@@ -16,6 +16,7 @@ from ._labels import SIDE, agreed, birads_density, recognise, required_label, wh
 from ._outlines import drawn_lesion
 
 DATASET = "INbreast"
+TABLE_NAME = re.compile(r"inbreast\.(csv|xls)", re.IGNORECASE)
 HEADER_WORDS = ("filename", "acr", "birads")
 _COLUMNS = {
     "file": ("filename",),

@@ -33,8 +33,13 @@ def _public(given: Path, files: Sequence[Path]) -> list[Film]:
     }
     found = [_ddsm.load(files)] if given.is_dir() else []
     for dataset in (_cbis, _inbreast, _bcdr):
-        words = dataset.HEADER_WORDS
-        if own := [file for file, text in openings.items() if all(word in text for word in words)]:
+        # By name too, so that a table with a damaged header is refused and not passed over.
+        if own := [
+            file
+            for file, text in openings.items()
+            if all(word in text for word in dataset.HEADER_WORDS)
+            or dataset.TABLE_NAME.fullmatch(file.name)
+        ]:
             found.append(dataset.load(own, files))
     if (images := _mias.find_films(files)) and (own := _mias.find_tables(candidates)):
         found.append(_mias.load(images, own))

@@ -97,3 +97,10 @@ def decode(path: Path) -> Array:
         return _pixels(header, scan)
     except (OSError, ValueError) as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def warm() -> None:
+    """Compile the kernels that a DDSM film needs, on a film of one pixel."""
+    header = _Header(16, (1, 1), 1, (b"\1" + bytes(15), b"\0"), 0)
+    pixels = _pixels(header, np.frombuffer(b"\x7f" + _END + bytes(cpu.PADDING), np.uint8).copy())
+    cpu.translate(pixels.reshape(-1), np.zeros(2**16, np.uint16))

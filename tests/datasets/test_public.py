@@ -155,9 +155,16 @@ def test_tables_as_people_save_them(tmp_path, dataset, separator):
         rows = list(csv.reader(io.StringIO(table.read_text().swapcase()), delimiter=old))
         blank = [""] * len(rows[0])
         with table.open("w", encoding="utf-8-sig", newline="") as file:
-            saved = [["Labels, second reading"], [], rows[0], blank, *rows[1:], [], blank]
+            saved = [["Labels, second reading"], [], rows[0], blank, *rows[1:], [], ["Total"]]
             csv.writer(file, delimiter=separator).writerows(saved)
     assert datasets.load(tmp_path) == clean
+
+
+@each_dataset
+def test_an_emptied_table_is_not_passed_over(tmp_path, dataset):
+    max(WRITERS[dataset](tmp_path).rglob("*.csv")).write_text("")
+    with pytest.raises(ValueError, match=r"\.csv: found no rows"):
+        datasets.load(tmp_path)
 
 
 def test_tables_that_disagree_are_refused(tmp_path):

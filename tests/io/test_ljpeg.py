@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzymammo import io
+from fuzzymammo.io import _ljpeg
+from fuzzymammo_kernels.ljpeg import cpu
 from tests import ddsm
 from tests.mutations import mutations
 from tests.processes import run_python
@@ -115,3 +117,10 @@ from tests.io.test_ljpeg import read_mutated_files
 print(read_mutated_files(pathlib.Path({str(tmp_path / "film")!r})))
 """
     assert int(run_python(code, cwd=request.config.rootpath, NUMBA_BOUNDSCHECK="1")) > 1500
+
+
+def test_warming_compiles_all_that_a_film_needs(tmp_path):
+    case = ddsm.write_case(tmp_path, 1, {"LEFT_CC": ddsm.counts((9, 9))})
+    _ljpeg.warm()
+    io.read_image(next(case.glob("*.LJPEG")))
+    assert [len(each.signatures) for each in (cpu.unstuff, cpu.decode, cpu.translate)] == [1, 1, 1]
