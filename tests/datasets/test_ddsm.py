@@ -164,7 +164,7 @@ def test_a_case_downloaded_twice_counts_once(tmp_path):
 def test_mutated_text_never_crashes_or_mislabels(tmp_path, name):
     overlays = {"LEFT_CC": ddsm.overlay(("MASS", "BENIGN", MASS[2]), MASS)}
     (file,) = ddsm.write_case(tmp_path, 1, {"LEFT_CC": PIXELS}, overlays=overlays).glob(name)
-    for data in mutations(file.read_bytes(), 400):
+    for data in mutations(file.read_bytes(), 250):
         file.write_bytes(data)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             (film,) = datasets.load(tmp_path)

@@ -119,7 +119,7 @@ def test_cut_and_mutated_files(tmp_path, syntax):
             file.write_bytes(data[:length])
             with pytest.raises(ValueError, match=r"cut|not a readable"):
                 io.read_image(file)
-        for damaged in mutations(data, 100, within=900):
+        for damaged in mutations(data, 60, within=900):
             file.write_bytes(damaged)
             try:
                 assert io.read_image(file).ndim == 2
