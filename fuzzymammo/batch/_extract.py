@@ -52,7 +52,7 @@ def _header(
         settings["patch"] = None if patch is None else whole_number("patch", patch, 2)
     elif patch is not None:
         raise ValueError("patch is the size of a lesion's surroundings: it needs per lesion")
-    columns = {name: extractor.columns for name, extractor in _sets.build(chosen, "cpu").items()}
+    columns = {name: extractor.columns for name, extractor in _sets.build(settings, "cpu").items()}
     return {"format_version": _format.FORMAT_VERSION, "settings": settings, "columns": columns}
 
 

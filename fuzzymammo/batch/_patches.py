@@ -66,7 +66,7 @@ def _normal_center(image: Array, rng: np.random.Generator) -> Point:
     return row, column
 
 
-def _is_on_tissue(film: Film, image: Array, center: Point | None) -> bool:
+def is_on_tissue(film: Film, image: Array, center: Point | None) -> bool:
     if center is None or not _is_within(image, center):
         return False
     low, high = float(image.min()), float(image.max())
@@ -116,6 +116,6 @@ def patches_of(film: Film, seed: int) -> tuple[list[Film], int]:
         return ([_patch(film, 1, seed)], 0) if is_normal else ([], int(bool(film.severity)))
     image = film.image()
     found = [alone(film, number) for number in range(len(film.lesions))]
-    usable = [each for each in found if _is_on_tissue(film, image, each.lesions[0].center)]
+    usable = [each for each in found if is_on_tissue(film, image, each.lesions[0].center)]
     patches = [_patch(each, number, seed) for number, each in enumerate(usable, 1)]
     return patches, len(found) - len(usable)

@@ -13,6 +13,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import features, methods
 from .._checks import one_of, whole_number
+from ..methods._frames import square
 from ..methods._registry import _parse
 
 MOST_COLUMNS = 100_000
@@ -29,7 +30,7 @@ class Extractor(NamedTuple):
 
 class FeatureSet(NamedTuple):
     defaults: Mapping[str, Any]  # The options that change its values.
-    build: Callable[..., Extractor]  # Takes those, and `device`.
+    build: Callable[..., Extractor]  # Takes those, `device`, and whether it gets `patches`.
     # For the set named after a method: how the names of the columns that it classifies begin.
     prefix_for: Callable[[Any], str] = lambda method: ""
 
@@ -57,7 +58,7 @@ def _of_levels(transformer: Any, levels: int = 256, prefix: str = "") -> Extract
     )
 
 
-def _glcm(names: str, distance: int, levels: int, **options: Any) -> Extractor:
+def _glcm(names: str, distance: int, levels: int, patches: bool, **options: Any) -> Extractor:
     lists = {"haralick": features.HARALICK, "ibsi": features.IBSI}
     offsets = np.multiply(features.OFFSETS, whole_number("distance", distance, 1, 1000)).tolist()
     chosen = lists[one_of("names", names, lists)]
@@ -65,8 +66,36 @@ def _glcm(names: str, distance: int, levels: int, **options: Any) -> Extractor:
     return _of_levels(transformer, levels, "glcm_")
 
 
-def _moments(**options: Any) -> Extractor:
+def _moments(patches: bool, **options: Any) -> Extractor:
     return _of_levels(features.ZernikeMoments(**options))
+
+
+def _wavelet(device: str, patches: bool, **options: Any) -> Extractor:
+    return _of_levels(features.WaveletFeatures(**options))
+
+
+def _histogram(device: str, patches: bool, levels: int) -> Extractor:
+    names = [*features.HISTOGRAM, "skewness", "excess_kurtosis"]
+    return _of_levels(features.HistogramFeatures(names, levels=levels), levels, "histogram_")
+
+
+def _of_squares(transformer: str, device: str, patches: bool, **options: Any) -> Extractor:
+    """For features that compare only between images of one size."""
+    extractor = _of_levels(getattr(features, transformer)(**options))
+    return extractor._replace(prepare=functools.partial(square, patches=patches))
+
+
+def _method_set(kind: Any, **fixed: str) -> FeatureSet:
+    """The rows of a method with `columns`. A table can hold only the `fixed` options' values."""
+
+    def build(device: str, **options: Any) -> Extractor:
+        for option, value in fixed.items():
+            one_of(f"{option}, in a table,", options[option], [value])
+        method, prefix = kind(**options), kind.name.replace("-", "_")
+        columns = [f"{prefix}_{name}" for name in method.columns()]
+        return Extractor(method.prepare, method.describe_all, columns)
+
+    return FeatureSet(_method_defaults(kind) | fixed, build)
 
 
 FEATURE_SETS = {
@@ -78,6 +107,18 @@ FEATURE_SETS = {
     "glcm": FeatureSet({"names": "haralick", "distance": 1, "levels": 256, "merge": False}, _glcm),
     "pseudo-zernike": FeatureSet({"order": 8}, functools.partial(_moments, kind="pseudo_zernike")),
     "zernike": FeatureSet({"order": 8}, functools.partial(_moments, kind="zernike")),
+    "wavelet": FeatureSet({"wavelet": "db4", "depth": 4}, _wavelet),
+    "curvelet": FeatureSet(
+        {"scales": 4, "wedges": 6}, functools.partial(_of_squares, "CurveletFeatures")
+    ),
+    "ridgelet": FeatureSet(
+        {"wavelet": "db4", "depth": 3, "angles": 180},
+        functools.partial(_of_squares, "RidgeletFeatures"),
+    ),
+    "histogram": FeatureSet({"levels": 256}, _histogram),
+    "mm-anfis": _method_set(methods.MmAnfis, regions="fixed"),
+    "ipfcm": _method_set(methods.Ipfcm),
+    "ridgelet-anfis": _method_set(methods.RidgeletAnfis),
 }
 
 
@@ -103,18 +144,18 @@ def choose(names: str | Sequence[str], options: Mapping[str, Any]) -> dict[str, 
     return chosen
 
 
-@functools.lru_cache(maxsize=8)
-def _built(name: str, options: str, device: str) -> Extractor:
-    extractor = FEATURE_SETS[name].build(**json.loads(options), device=device)
+@functools.lru_cache(maxsize=32)
+def _built(name: str, options: str, device: str, patches: bool) -> Extractor:
+    extractor = FEATURE_SETS[name].build(**json.loads(options), device=device, patches=patches)
     columns = list(itertools.islice(extractor.columns, MOST_COLUMNS + 1))
     if len(columns) > MOST_COLUMNS:
         raise ValueError(f"with these options, {name} has over {MOST_COLUMNS:,} columns")
     return extractor._replace(columns=columns)
 
 
-def build(chosen: Mapping[str, Mapping[str, Any]], device: str) -> dict[str, Extractor]:
-    """The extractors, made once in each process. Bad options raise here."""
+def build(settings: Mapping[str, Any], device: str) -> dict[str, Extractor]:
+    """The extractors for a table's settings, made once in each process. Bad options raise here."""
     return {
-        name: _built(name, json.dumps(options, default=repr), device)
-        for name, options in chosen.items()
+        name: _built(name, json.dumps(options, default=repr), device, settings["per"] == "lesion")
+        for name, options in settings["features"].items()
     }

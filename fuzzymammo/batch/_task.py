@@ -118,7 +118,7 @@ class Task:
         if self.version != __version__:
             raise ValueError(f"a worker has fuzzymammo {__version__}, and this is {self.version}")
         room = 0 if devices.choose(self.device) is np else _GPU_BATCH_BYTES
-        extractors = list(_sets.build(self.settings["features"], self.device).values())
+        extractors = list(_sets.build(self.settings, self.device).values())
         outcomes, batch = [], []
         for job in jobs:
             try:

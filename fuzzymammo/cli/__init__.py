@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from .._extras import MissingExtraError
-from . import _evaluate, _extract, _segment, _system
+from . import _evaluate, _extract, _lesions, _segment, _system
 from ._terminal import say
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for _command in (
     _extract.extract,
     _segment.segment,
     _segment.noise_study,
+    _lesions.lesion_study,
     _system.info,
     _system.warm,
 ):

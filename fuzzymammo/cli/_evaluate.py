@@ -71,7 +71,9 @@ def evaluate(
         str, Option(help="abnormal, malignant, severity, density, lesion-type or finding.")
     ],
     out: Out,
-    method: Annotated[str, Option(help="The method to evaluate.")] = "hanman",
+    method: Annotated[
+        str, Option(help="Such as hanman, mm-anfis, ipfcm or ridgelet-anfis.")
+    ] = "hanman",
     patches: Annotated[
         bool,
         Option("--patches", help="Classify a patch around each lesion, and of each normal breast."),

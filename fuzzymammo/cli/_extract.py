@@ -70,7 +70,11 @@ def extract(
     data: Annotated[list[Path], Argument(help="The folders of datasets.")],
     out: Annotated[Path, Option(help="Folder for the Parquet table. A run into it resumes.")],
     features: Annotated[
-        str, Option(help="With commas: hanman, glcm, pseudo-zernike, zernike.")
+        str,
+        Option(
+            help="With commas: glcm, pseudo-zernike, zernike, wavelet, curvelet, ridgelet, "
+            "histogram, or a method's own: hanman, mm-anfis, ipfcm, ridgelet-anfis."
+        ),
     ] = "hanman",
     settings: Annotated[
         list[str] | None,

@@ -12,8 +12,9 @@ from .._checks import whole_number
 from ..batch import Table
 from ..batch._patches import patches_of
 from ..datasets import Film
+from ..methods._threads import in_threads
 from ._folds import refuse_repeats, without_shared_women
-from ._reading import Progress, in_threads, quietly, read_rows
+from ._reading import Progress, quietly, read_rows
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

@@ -3,5 +3,8 @@
 from ._base import Method
 from ._registry import METHODS, create
 from .hanman import Hanman
+from .ipfcm import Ipfcm
+from .mm_anfis import MmAnfis
+from .ridgelet_anfis import RidgeletAnfis
 
-__all__ = ["METHODS", "Hanman", "Method", "create"]
+__all__ = ["METHODS", "Hanman", "Ipfcm", "Method", "MmAnfis", "RidgeletAnfis", "create"]

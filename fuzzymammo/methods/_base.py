@@ -3,7 +3,7 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from sklearn import config_context
@@ -12,6 +12,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from fuzzymammo_kernels.runtime.compile import Array
+
+Maps: TypeAlias = dict[str, tuple[Array, tuple[float, ...]]]
 
 
 def _group_keywords(estimator: Any) -> list[str]:
@@ -56,7 +58,7 @@ class Method(ABC):
         """A row for each image. No row may depend on the other images."""
         return np.array([self.describe(image) for image in prepared])
 
-    def maps(self, prepared: Array) -> dict[str, tuple[Array, tuple[float, ...]]]:
+    def maps(self, prepared: Array) -> Maps:
         """Named maps to draw over the film, each with the (left, right, bottom, top) it covers."""
         return {}
 

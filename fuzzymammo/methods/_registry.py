@@ -8,8 +8,19 @@ from typing import Any
 from .._checks import one_of
 from ._base import Method
 from .hanman import Hanman
+from .ipfcm import Ipfcm
+from .mm_anfis import MmAnfis
+from .ridgelet_anfis import RidgeletAnfis
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Hanman,)}
+METHODS: dict[str, type[Method]] = {
+    method.name: method
+    for method in (
+        Hanman,
+        MmAnfis,
+        Ipfcm,
+        RidgeletAnfis,
+    )
+}
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 

@@ -3,18 +3,13 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-from PIL import Image
-
-from fuzzymammo_kernels.resize.cpu import resize
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of
 from ..classify import HanmanClassifier
-from ..features import HANMAN, grey_levels, hanman_features
-from ._base import Method
-
-_SIDE = 1024
+from ..features import HANMAN, hanman_features
+from ._base import Maps, Method
+from ._frames import FILM_SIDE, eight_bit
 
 
 @dataclass(frozen=True)
@@ -42,10 +37,7 @@ class Hanman(Method):
         self.estimator(0).fit([[0], [1]], [0, 1])  # Refuses a bad option before any film is read.
 
     def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
-        levels = grey_levels(image, value_range=value_range)
-        if levels.ndim == 2 and levels.size > _SIDE**2:  # Pillow is as fast only on small films.
-            return resize(levels, _SIDE, _SIDE)
-        return np.asarray(Image.fromarray(levels).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))
+        return eight_bit(image, value_range, FILM_SIDE, FILM_SIDE)
 
     def all_features(self, prepared: Array) -> Array:
         """Fe1 to Fe5 of a prepared film, or of a stack of them."""
@@ -66,7 +58,7 @@ class Hanman(Method):
     def estimator(self, seed: int) -> HanmanClassifier:
         return HanmanClassifier(q=self.q, device=self.device)
 
-    def maps(self, prepared: Array) -> dict[str, tuple[Array, tuple[float, ...]]]:
+    def maps(self, prepared: Array) -> Maps:
         maps, step = self.all_features(prepared), self.step or self.window
         start = (self.window - step) / 2
         stop = start + step * maps.shape[1]

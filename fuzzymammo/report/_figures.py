@@ -11,6 +11,8 @@ from ..datasets import Film
 from ..evaluate import Evaluation
 from ..methods import Method
 
+_MASK_COLOUR = (1, 0.5, 0, 0.7)
+
 
 def _data_url(figure: Figure, kind: str) -> str:
     picture = io.BytesIO()
@@ -54,7 +56,10 @@ def feature_maps(method: Method, film: Film) -> str:
         axes.imshow(prepared[::2, ::2], cmap="gray", extent=(0, width, height, 0))
         if name in maps:
             values, extent = maps[name]
-            overlay = axes.imshow(values, extent=extent, alpha=0.6, interpolation="nearest")
-            figure.colorbar(overlay, cax=axes.inset_axes((1.02, 0, 0.04, 1)))
+            is_mask = values.dtype == bool
+            shown = values[..., None] * _MASK_COLOUR if is_mask else values
+            overlay = axes.imshow(shown, extent=extent, alpha=0.6, interpolation="nearest")
+            if not is_mask:
+                figure.colorbar(overlay, cax=axes.inset_axes((1.02, 0, 0.04, 1)))
         axes.set(title=name, xlim=(0, width), ylim=(height, 0))
     return _data_url(figure, "jpeg")

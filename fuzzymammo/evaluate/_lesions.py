@@ -1,0 +1,127 @@
+"""The ridgelet-anfis paper's experiment: how well each segmenter outlines a lesion, by pixel."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import segment
+from .._checks import one_of
+from ..batch import _patches
+from ..datasets import Film, Lesion
+from ..methods import _frames
+from ..methods._threads import in_threads
+from ..methods.ridgelet_anfis import SEGMENTERS
+from ._reading import Progress, quietly
+
+PIXEL_METRICS = ("sensitivity", "specificity", "accuracy", "dice")
+_Case = tuple[str | None, list[list[float]]]  # A severity, and each segmenter's metrics.
+
+
+class LesionStudy(NamedTuple):
+    """A case is a film, or with patches a lesion."""
+
+    segmenters: Sequence[str]  # The last is a baseline that looks at no pixel.
+    scores: Array  # (cases, segmenters, PIXEL_METRICS)
+    severities: Sequence[str | None]  # Of each case.
+    circles: int  # Lesions whose truth is a circle around them, and no outline.
+    skipped: int  # Films with a lesion that has no usable position.
+
+
+def _metrics(found: Array, truth: Array) -> list[float]:
+    hits, size, marked = (int(np.count_nonzero(each)) for each in (found & truth, truth, found))
+    spared = truth.size - size - marked + hits
+    return [
+        hits / max(size, 1),
+        spared / max(truth.size - size, 1),
+        (hits + spared) / truth.size,
+        2 * hits / max(size + marked, 1),
+    ]
+
+
+def _views(film: Film, image: Array, patches: bool) -> Iterator[tuple[str | None, Array, Array]]:
+    """Each case's severity, pixels and truth."""
+    truth = np.any([lesion.mask() for lesion in film.lesions], axis=0)
+    if truth.shape != image.shape:
+        raise ValueError(f"{film.id}: the film is {image.shape}, and its lesions {truth.shape}")
+    if not patches:
+        yield film.severity, image, truth
+        return
+    for lesion in film.lesions:
+        assert lesion.center is not None
+        place = lesion.center, _patches.side_on(film, image)
+        yield lesion.severity, _patches.cut(image, *place), _patches.cut(truth, *place)
+
+
+def _cases(film: Film, segmenters: Sequence[str], patches: bool) -> list[_Case]:
+    image = film.image()
+    if not all(
+        _patches.is_on_tissue(film, image, lesion.center) and lesion.radius is not None
+        for lesion in film.lesions
+    ):
+        return []
+    cases = []
+    for severity, pixels, mask in _views(film, image, patches):
+        prepared = _frames.undistorted(pixels, film.range_of(image), patches)
+        truth = _frames.undistorted(mask * np.uint8(255), (0, 256), patches) > 127
+        if patches:
+            y, x = np.indices(truth.shape) - _frames.PATCH_SIDE // 2
+            baseline, counted = np.hypot(y, x) <= _frames.PATCH_RADIUS, np.ones_like(truth)
+        else:  # The background would flatter specificity and accuracy.
+            baseline, counted = np.zeros_like(truth), truth | (segment.breast_regions(prepared) > 0)
+        found = [*(_frames.outline(prepared, patches, name) for name in segmenters), baseline]
+        cases.append((severity, [_metrics(each[counted], truth[counted]) for each in found]))
+    return cases
+
+
+def _is_circle(lesion: Lesion) -> bool:
+    return lesion.outline is None and type(lesion).mask is Lesion.mask
+
+
+def lesion_study(
+    films: Iterable[Film],
+    *,
+    segmenters: Sequence[str] = SEGMENTERS,
+    patches: bool = False,
+    progress: Progress = quietly,
+) -> LesionStudy:
+    """Outline the lesions of abnormal films, and score each pixel against the recorded truth.
+
+    Parameters
+    ----------
+    films : iterable of Film
+        Those without lesions are passed over.
+    segmenters : sequence of str
+        Those of `segment.lesion`.
+    patches : bool
+        False searches each film with no hint, and counts the breast's pixels, beside the baseline
+        "nothing", which marks none. True gives each lesion's patch, and so its centre but not its
+        radius, and counts the patch's pixels, beside "fixed disc".
+    progress : callable
+        As for `run`.
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets
+    >>> study = lesion_study(datasets.phantoms(2), patches=True)
+    >>> study.segmenters, study.scores.shape[1:]
+    (['histogram', 'morphological', 'fixed disc'], (3, 4))
+    """
+    listed = [segmenters] if isinstance(segmenters, str) else segmenters
+    names = [one_of("segmenter", name, segment.LESION_METHODS) for name in listed]
+    abnormal = [film for film in films if film.lesions]
+    work = in_threads(lambda film: _cases(film, names, patches), abnormal)
+    found = list(progress(work, "Segmenting", len(abnormal)))
+    scored = [film for film, cases in zip(abnormal, found, strict=True) if cases]
+    if not scored:
+        raise ValueError("no film has lesions with a recorded position and size")
+    severities, scores = zip(*(case for cases in found for case in cases), strict=True)
+    return LesionStudy(
+        [*names, "fixed disc" if patches else "nothing"],
+        np.array(scores),
+        severities,
+        circles=sum(_is_circle(lesion) for film in scored for lesion in film.lesions),
+        skipped=len(abnormal) - len(scored),
+    )

@@ -1,0 +1,45 @@
+"""Films and patches at the papers' scale, which is that of mini-MIAS, and their lesions."""
+
+import numpy as np
+from PIL import Image
+
+from fuzzymammo_kernels.resize.cpu import resize
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import segment
+from ..features import grey_levels
+from ._base import Maps
+
+FILM_SIDE, PATCH_SIDE = 1024, 256
+PATCH_RADIUS = PATCH_SIDE / 4  # Assumed of every lesion: its own would give the label away.
+
+
+def eight_bit(image: Array, value_range: tuple[float, float], height: int, width: int) -> Array:
+    levels = grey_levels(image, value_range=value_range)
+    if levels.ndim == 2 and levels.size > FILM_SIDE**2:  # Pillow is as fast only on small films.
+        return resize(levels, height, width)
+    return np.asarray(Image.fromarray(levels).resize((width, height), Image.Resampling.BILINEAR))
+
+
+def square(image: Array, value_range: tuple[float, float], patches: bool) -> Array:
+    side = PATCH_SIDE if patches else FILM_SIDE
+    return eight_bit(image, value_range, side, side)
+
+
+def undistorted(image: Array, value_range: tuple[float, float], patches: bool) -> Array:
+    """As long as `square`, in the image's own proportions."""
+    zoom = (PATCH_SIDE if patches else FILM_SIDE) / max(image.shape)
+    return eight_bit(image, value_range, *(max(1, round(zoom * side)) for side in image.shape))
+
+
+def outline(image: Array, patches: bool, segmenter: str) -> Array:
+    """The lesion at a patch's centre, or the likeliest one on a film, which gives no hint."""
+    if not patches:
+        return segment.suspicious_region(image, method=segmenter)
+    center = len(image) // 2, image.shape[1] // 2
+    return segment.lesion(image, center, PATCH_RADIUS, method=segmenter)
+
+
+def overlays(**masks: Array) -> Maps:
+    """Masks of the prepared image, as `Method.maps` returns them."""
+    return {name: (mask, (0, mask.shape[1], len(mask), 0)) for name, mask in masks.items()}

@@ -1,0 +1,77 @@
+"""IPFCM segmentation, shape and histogram features, and a fuzzy SVM (doi:10.3390/s20143903)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import features, segment
+from .._checks import one_of
+from ..classify import FuzzySVC, RoughSetClassifier
+from . import _frames
+from ._base import Maps, Method
+
+CLASSIFIERS: dict[str, Callable[[int], Any]] = {
+    "fuzzy-svm": lambda seed: FuzzySVC(),
+    "svm": lambda seed: make_pipeline(StandardScaler(), SVC()),
+    "tree": lambda seed: DecisionTreeClassifier(random_state=seed),
+    "rough-sets": lambda seed: RoughSetClassifier(),
+}
+
+
+@dataclass(frozen=True)
+class Ipfcm(Method):
+    """Outlines one region by `segmenter`, and gives its 16 features to a `classifier`.
+
+    The paper compares the segmenters "otsu", "fcm", "ifcm", "pcm" and "ipfcm", and the classifiers
+    "fuzzy-svm", "svm", "tree" and "rough-sets".
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets
+    >>> film, method = datasets.phantoms(1)[0], Ipfcm(segmenter="otsu")
+    >>> row = method.describe(method.prepare(film.image(), film.value_range))
+    >>> row.shape, method.columns()[:2]
+    ((16,), ['area', 'perimeter'])
+    """
+
+    name: ClassVar[str] = "ipfcm"
+    estimator_options: ClassVar[tuple[str, ...]] = ("classifier",)
+
+    segmenter: str = "ipfcm"
+    classifier: str = "fuzzy-svm"
+
+    def __post_init__(self) -> None:
+        one_of("segmenter", self.segmenter, segment.LESION_METHODS)
+        one_of("classifier", self.classifier, CLASSIFIERS)
+
+    def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
+        return _frames.undistorted(image, value_range, self.patches)
+
+    def describe(self, prepared: Array) -> Array:
+        from ..preprocess import gaussian
+
+        # The segmenter applies the same Gaussian itself.
+        region, smooth = _frames.outline(prepared, self.patches, self.segmenter), gaussian(prepared)
+        shape = features.shape_features(smooth, mask=region)
+        return np.concatenate([shape, features.histogram_features(smooth, mask=region)])
+
+    def columns(self) -> list[str]:
+        return [*features.SHAPE, *features.HISTOGRAM]
+
+    def estimator(self, seed: int) -> Any:
+        return CLASSIFIERS[self.classifier](seed)
+
+    def maps(self, prepared: Array) -> Maps:
+        return _frames.overlays(Region=_frames.outline(prepared, self.patches, self.segmenter))
+
+    def caveats(self) -> list[str]:
+        blind = "Each film's region is found with no hint, and often is not its lesion."
+        return [] if self.patches else [blind]

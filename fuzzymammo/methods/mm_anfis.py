@@ -1,0 +1,144 @@
+"""A k-means region, three descriptors, annealing and ANFIS (doi:10.1007/s42452-020-3103-7)."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import features, optimize, segment
+from .._checks import one_of, whole_number
+from ..classify import ANFISClassifier
+from ..select import AnnealingSelector
+from . import _frames
+from ._base import Maps, Method
+from ._threads import in_threads
+
+_SIDE = 256
+_DESCRIPTORS: dict[str, tuple[Any, Any]] = {  # The transformer names the function's columns.
+    "glcm": (features.glcm_features, features.GLCMFeatures),
+    "pseudo-zernike": (features.block_pseudo_zernike, features.BlockPseudoZernike),
+    "wavelet": (features.wavelet_features, features.WaveletFeatures),
+    "curvelet": (features.curvelet_features, features.CurveletFeatures),
+}
+
+
+def _descriptors(descriptor: str) -> list[tuple[Any, Any]]:
+    names = {one_of("descriptor", n.strip(), _DESCRIPTORS) for n in str(descriptor).split(",")}
+    return [pair for name, pair in _DESCRIPTORS.items() if name in names]
+
+
+def _brightest(image: Array, tissue: Array, clusters: int) -> Array:
+    count = min(clusters, len(np.flatnonzero(np.bincount(image[tissue]))))
+    if count < 2:
+        return tissue
+    return segment.grey_classes(image, count, method="kmeans", mask=tissue) == count - 1
+
+
+def _row(image: Array, tissue: Array, clusters: int, descriptor: str) -> Array:
+    region = _brightest(image, tissue, clusters)
+    parts = [function(image, mask=region).ravel() for function, _ in _descriptors(descriptor)]
+    return np.nan_to_num(np.concatenate(parts))  # A region may hold no pair of neighbours.
+
+
+class LearnedRegionFeatures(TransformerMixin, BaseEstimator):
+    """Fits a `RegionModel`, and describes the breast that it finds.
+
+    A row of X is a prepared film and then its `breast_regions`, which only `fit` reads.
+    """
+
+    def __init__(self, clusters: int, descriptor: str) -> None:
+        self.clusters = clusters
+        self.descriptor = descriptor
+
+    def fit(self, X: Array, y: Any = None) -> Self:
+        films, regions = X.reshape(-1, 2, _SIDE, _SIDE).swapaxes(0, 1)
+        self.regions_ = segment.RegionModel(_SIDE).fit(films, regions)
+        return self
+
+    def transform(self, X: Array) -> Array:
+        def row(film: Array) -> Array:
+            (regions,) = self.regions_.predict([film])
+            return _row(film, regions == segment.BREAST, self.clusters, self.descriptor)
+
+        return np.array(list(in_threads(row, X.reshape(-1, 2, _SIDE, _SIDE)[:, 0])))
+
+
+@dataclass(frozen=True)
+class MmAnfis(Method):
+    """Describes the brightest of `clusters` in the breast, selects features, and trains an ANFIS.
+
+    `descriptor` lists, with commas, some of "glcm", "pseudo-zernike", "wavelet" and "curvelet".
+    With `regions` "learned", each fold fits a `RegionModel` to find the breast; "fixed" takes
+    `breast_regions` as they are. A patch is all tissue. `optimizer`, `rules` and `iterations` go
+    to `ANFISClassifier`, and `annealing_steps` to `AnnealingSelector`.
+
+    Examples
+    --------
+    >>> len(MmAnfis().columns()), len(MmAnfis(descriptor="glcm").columns())
+    (573, 52)
+    """
+
+    name: ClassVar[str] = "mm-anfis"
+    estimator_options: ClassVar[tuple[str, ...]] = (
+        "optimizer", "rules", "iterations", "annealing_steps",
+    )  # fmt: skip
+
+    optimizer: str = "sfla"
+    clusters: int = 4
+    descriptor: str = "glcm,pseudo-zernike,wavelet"
+    regions: str = "learned"
+    rules: int = 8
+    iterations: int = 100
+    annealing_steps: int = 3000
+
+    def __post_init__(self) -> None:
+        one_of("optimizer", self.optimizer, ("hybrid", *optimize.METHODS))
+        one_of("regions", self.regions, ("learned", "fixed"))
+        whole_number("clusters", self.clusters, 2, 64)
+        whole_number("rules", self.rules, 1, 256)
+        whole_number("iterations", self.iterations, 0, 100_000)
+        whole_number("annealing_steps", self.annealing_steps, 1, 10_000_000)
+        _descriptors(self.descriptor)
+        if self.patches:
+            object.__setattr__(self, "regions", "fixed")
+
+    def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
+        from ..preprocess import flip_to
+
+        small = _frames.eight_bit(image, value_range, _SIDE, _SIDE)
+        return small if self.patches else np.ascontiguousarray(flip_to(small))
+
+    def _tissue(self, prepared: Array) -> Array:
+        if self.patches:
+            return np.ones(prepared.shape, bool)
+        return segment.breast_regions(prepared) == segment.BREAST
+
+    def describe(self, prepared: Array) -> Array:
+        if self.regions == "learned":  # The features then depend on the fold.
+            return np.ravel([prepared, segment.breast_regions(prepared)])
+        return _row(prepared, self._tissue(prepared), self.clusters, self.descriptor)
+
+    def columns(self) -> list[str]:
+        blank = np.zeros((1, _SIDE, _SIDE), np.uint8)
+        fitted = [transformer().fit(blank) for _, transformer in _descriptors(self.descriptor)]
+        return [name for each in fitted for name in each.get_feature_names_out()]
+
+    def estimator(self, seed: int) -> Pipeline:
+        first = [LearnedRegionFeatures(self.clusters, self.descriptor)]
+        return make_pipeline(
+            *(first if self.regions == "learned" else []),
+            AnnealingSelector(max_iter=self.annealing_steps, random_state=seed),
+            ANFISClassifier(self.rules, self.optimizer, self.iterations, random_state=seed),
+        )
+
+    def maps(self, prepared: Array) -> Maps:
+        tissue = self._tissue(prepared)
+        return _frames.overlays(Tissue=tissue, Region=_brightest(prepared, tissue, self.clusters))
+
+    def caveats(self) -> list[str]:
+        taught = "The region model learned from this project's own masks, not from radiologists'."
+        return [taught] if self.regions == "learned" else []

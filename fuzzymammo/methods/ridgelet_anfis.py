@@ -1,0 +1,65 @@
+"""Five ridgelet features and ANFIS (doi:10.32604/iasc.2023.035483)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import features
+from .._checks import whole_number
+from ..classify import ANFISClassifier
+from . import _frames
+from ._base import Maps, Method
+
+SEGMENTERS = ("histogram", "morphological")
+
+
+@dataclass(frozen=True)
+class RidgeletAnfis(Method):
+    """Smooths the whole image, and gives its `ridgelet_features` to an ANFIS of `rules` rules.
+
+    The paper segments a lesion only afterwards: `evaluate.lesion_study` scores that step.
+
+    Examples
+    --------
+    >>> method = RidgeletAnfis(angles=45, patches=True)
+    >>> method.describe(method.prepare(np.ones((64, 64), np.uint8), (0, 256))).shape
+    (5,)
+    """
+
+    name: ClassVar[str] = "ridgelet-anfis"
+    estimator_options: ClassVar[tuple[str, ...]] = ("rules",)
+
+    wavelet: str = "db4"
+    depth: int = 3
+    angles: int = 180
+    rules: int = 8
+
+    def __post_init__(self) -> None:
+        whole_number("rules", self.rules, 1, 256)
+        self.describe(np.zeros((8, 8), np.uint8))  # Refuses a bad option before any film is read.
+
+    def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
+        return _frames.square(image, value_range, self.patches)
+
+    def describe(self, prepared: Array) -> Array:
+        from ..preprocess import gaussian
+
+        return features.ridgelet_features(
+            gaussian(prepared), wavelet=self.wavelet, depth=self.depth, angles=self.angles
+        )
+
+    def columns(self) -> list[str]:
+        return list(features.RIDGELET)
+
+    def estimator(self, seed: int) -> ANFISClassifier:
+        return ANFISClassifier(self.rules, random_state=seed)
+
+    def maps(self, prepared: Array) -> Maps:
+        found = {name.title(): _frames.outline(prepared, self.patches, name) for name in SEGMENTERS}
+        return _frames.overlays(**found)
+
+    def caveats(self) -> list[str]:
+        return ["Segmentation has no part in these scores: fuzzymammo lesion-study measures it."]
