@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from fuzzymammo_kernels.runtime.compile import Array
@@ -28,12 +28,13 @@ class Rows:
     left_out: Mapping[str, Any]  # As metrics.json has it.
     from_tables: frozenset[str]  # The ids that have no pixels.
 
-    def whole_ids(self, films: Iterable[Film]) -> list[str]:
-        """The ids of the films that these rows come from."""
-        return [film.id if self.per == "film" else film.id.rpartition("#")[0] for film in films]
-
 
 Data: TypeAlias = Iterable[Film | Table] | Table
+
+
+def whole_id(row: Film, per: str) -> str:
+    """The id of the film that a row comes from."""
+    return row.id if per == "film" else row.id.rpartition("#")[0]
 
 
 def choose(
@@ -86,6 +87,22 @@ def _unit(items: Sequence[Film | Table], patches: bool) -> str:
     return "patch" if patches and has_films else units.pop()[0] if units else "film"
 
 
+def _cut(
+    films: Sequence[Film], stored: Container[str], seed: int, progress: Progress
+) -> tuple[list[Film], dict[str, int]]:
+    """The patches, and counts of what has none. A table's rows are patches already."""
+    work = in_threads(lambda f: ([f], 0) if f.id in stored else patches_of(f, seed), films)
+    found = list(progress(work, "Finding lesions", len(films)))
+    patches = [patch for some, _ in found for patch in some]
+    skipped = sum(count for _, count in found)
+    if (skipped or not patches) and not any(patch.lesions for patch in patches):
+        raise ValueError("patches need the lesions' positions, and these films give none")
+    return patches, {
+        "lesions_without_position": skipped,
+        "films_without_finding": found.count(([], 0)),
+    }
+
+
 def gather(data: Data, method: methods.Method, seed: int, progress: Progress) -> Rows:
     """The rows, with only those features that tables hold."""
     items, unusable = _sorted_out(data)
@@ -105,13 +122,8 @@ def gather(data: Data, method: methods.Method, seed: int, progress: Progress) ->
     distinct = without_shared_women(films)
     left_out = {"films_maybe_in_cbis_ddsm": len(films) - len(distinct), "unusable_films": unusable}
     if per == "patch":
-        # A lesion's position may have to be read from its mask.
-        cuts = in_threads(lambda f: ([f], 0) if f.id in stored else patches_of(f, seed), distinct)
-        found = list(progress(cuts, "Finding lesions", len(distinct)))
-        distinct = [patch for patches, _ in found for patch in patches]
-        left_out["lesions_without_position"] = skipped = sum(count for _, count in found)
-        if skipped and not any(film.lesions for film in distinct):
-            raise ValueError("patches need the lesions' positions, and these films give none")
+        distinct, counts = _cut(distinct, stored, seed, progress)
+        left_out |= counts
     return Rows(method, distinct, stored, per, left_out, frozenset(stored))
 
 

@@ -129,7 +129,7 @@ def run(
     )
     method = rows.method
     known, classes, truth = labelled(rows.films, task)
-    wholes = rows.whole_ids(known)
+    wholes = [_rows.whole_id(film, rows.per) for film in known]
     patients = patient_numbers(known, wholes, independent_films)
     groups = np.unique(wholes, return_inverse=True)[1] if leaky_film_split else patients
     cohort = known, truth, groups, classes

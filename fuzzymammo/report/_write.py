@@ -11,6 +11,7 @@ import jinja2
 
 from ..evaluate import METRICS, Evaluation
 from ..evaluate._metrics import RESAMPLES
+from ..evaluate._rows import whole_id
 from ..io.tables import as_csv
 from ._figures import feature_maps, roc_curves
 
@@ -31,6 +32,7 @@ def cohort(result: Mapping[str, Any]) -> list[str]:
         "patients_removed_from_training": "patients on both sides were removed from training",
         "films_maybe_in_cbis_ddsm": "DDSM films were left out: CBIS-DDSM may hold those women",
         "lesions_without_position": "lesions have no usable position, and were skipped",
+        "films_without_finding": "films have no patch, being neither called normal nor abnormal",
         "films_without_label": f"more {rows} have no label for this task",
         "films_left_out_to_balance": f"more {rows} were left out to balance the classes",
     }
@@ -61,13 +63,13 @@ def _page(evaluation: Evaluation) -> str:
 
 
 def _predictions(evaluation: Evaluation) -> str:
-    names = evaluation.classes
+    names, per = evaluation.classes, evaluation.metrics["per"]
     leak = {"split": "leaky: by film"} if evaluation.metrics["leaky_film_split"] else {}
     return as_csv(
         ["id", "patient", "repeat", "fold", "truth", "prediction", *leak],
         (
             (
-                *(film.id, film.patient or film.id, repeat, folds[at]),
+                *(film.id, film.patient or whole_id(film, per), repeat, folds[at]),
                 *(names[truth], names[called[at]], *leak.values()),
             )
             for repeat, (folds, called) in enumerate(

@@ -58,6 +58,7 @@ def test_a_patch_is_centred_on_each_usable_lesion_whatever_its_radius(rng):
     films = [
         Film("a", image.copy, "p", "malignant", lesions=lesions),
         Film("b", image.copy, "q", "benign"),
+        Film("c", image.copy, "r", density="F"),
     ]
     rows = evaluate.describe(films, Pixels(), patches=True)
     assert [(each.id, each.severity) for each in rows.films] == [
@@ -66,6 +67,7 @@ def test_a_patch_is_centred_on_each_usable_lesion_whatever_its_radius(rng):
     ]
     assert rows.method.patches
     assert rows.left_out["lesions_without_position"] == 4
+    assert rows.left_out["films_without_finding"] == 1
     # The whole film's depth is 12 bits, though the patch would fit in 8.
     np.testing.assert_array_equal(rows.features["a#1"], image[20:40, 30:50].ravel() / 4096)
     assert rows.features["a#2"].reshape(20, 20)[10, 10] == image[78, 2] / 4096
@@ -117,6 +119,8 @@ def test_hanman_on_patches_agrees_with_a_table_per_lesion(tmp_path):
     count = sum(len(film.lesions) for film in films)
     assert report.cohort(result.metrics)[0].startswith(f"{count} patches of {count} patients")
     assert "over patch synthetic" in report.write(result, tmp_path).read_text()
+    with (tmp_path / "predictions.csv").open() as file:
+        assert all(row["id"] == row["patient"] + "#1" for row in csv.DictReader(file))
 
 
 def test_rows_are_read_once_and_serve_other_seeds_and_estimators(twins):
