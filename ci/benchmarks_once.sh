@@ -3,6 +3,8 @@ uv run python ci/check_assembly.py
 uv run python -m benchmarks.compare --quick
 uv run pytest --quiet benchmarks --benchmark-disable
 uv run asv machine --yes >/dev/null
-uv run asv run --python=same --quick --show-stderr --set-commit-hash "$(git rev-parse HEAD)"
+# asv starts a process for each workload, and pytest has just run them all: a few will do.
+uv run asv run --python=same --quick --show-stderr --bench 'glcm, one' --bench '^start' \
+  --set-commit-hash "$(git rev-parse HEAD)"
 uv run asv publish
 test -s .asv/html/index.json

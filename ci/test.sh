@@ -1,2 +1,2 @@
 # The README's test command.
-uv run pytest
+uv run pytest --numprocesses auto --maxprocesses 4

@@ -42,7 +42,3 @@ def on_cpu(shrink):
             }
             name = f"LJPEG, {shape[0]:,} x {shape[1]:,}, {bits} bits"
             yield Job(name, "film", Call(partial(io.read_ljpeg, file), 1), others)
-
-
-def on_gpu(shrink, cupy):
-    return ()

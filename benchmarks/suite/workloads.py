@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from fuzzymammo import classify, datasets, evaluate, features
+from fuzzymammo import classify, cluster, datasets, evaluate, features, preprocess, segment
 
-from .inputs import films, patches, table
+from .inputs import blobs, films, patches, table
 
 
 def _features(images, **options):
@@ -39,6 +39,21 @@ def _maps(levels, **options):
 
 def _squares():
     return np.kron(np.arange(1, 1025).reshape(32, 32), np.ones((32, 32), int))
+
+
+def _c_means(variant, count, features, clusters, **options):
+    samples, start = blobs(count, features, clusters)
+    return partial(variant(clusters, init=start, max_iter=10, tol=0, **options).fit, samples)
+
+
+def _pixels(image):
+    return partial(cluster.cluster_pixels, image, cluster.IPFCM(3, random_state=0))
+
+
+def _anfis(**options):
+    rows = table("Fe4", 300, 0)[:, 118:138]
+    model = classify.ANFISClassifier(max_iter=20, tol=0, random_state=0, **options)
+    return partial(model.fit, rows, rows[:, 0] > np.median(rows[:, 0]))
 
 
 WORKLOADS = {
@@ -77,5 +92,20 @@ WORKLOADS = {
         features.ZernikeMoments().fit_transform,
         [films(1)[0, 400:at, 400:at] for at in range(420, 620)],
     ),
+    "c-means, 150 rows": lambda: _c_means(cluster.FCM, 150, 4, 3),
+    "c-means, 100,000 rows": lambda: _c_means(cluster.FCM, 100_000, 16, 8),
+    "c-means, 1,000 features": lambda: _c_means(cluster.FCM, 2000, 1000, 8),
+    "c-means, IPFCM with m = 1.7": lambda: _c_means(cluster.IPFCM, 20_000, 16, 4, m=1.7),
+    "c-means, one film": lambda: _pixels(films(1)[0]),
+    "c-means, full-size 12-bit": lambda: _pixels(_full_size_film()),
+    "adaptive median, one film": lambda: partial(preprocess.adaptive_median, films(1)),
+    "adaptive median, 16-bit noise": lambda: partial(preprocess.adaptive_median, _noise(65536)),
+    "breast regions, one film": lambda: partial(segment.breast_regions, films(1)[0]),
+    "dense tissue, full-size 12-bit": lambda: partial(segment.dense_tissue, _full_size_film()),
+    "suspicious region, one film": lambda: partial(segment.suspicious_region, films(1)[0]),
+    "ridgelet, one patch": lambda: partial(features.ridgelet_features, patches(1, 256)),
+    "shape, 100 patches": lambda: partial(features.shape_features, patches(100, 64)),
+    "ANFIS, hybrid rule": lambda: _anfis(),
+    "ANFIS, frog-leaping": lambda: _anfis(optimizer="sfla"),
     "evaluate, 30 phantoms": lambda: partial(evaluate.run, datasets.phantoms(15, size=256)),
 }

@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from .._extras import MissingExtraError
-from . import _evaluate, _extract, _lesions, _segment, _system
+from . import _evaluate, _extract, _lesions, _segment, _system, _warm
 from ._terminal import say
 
 app = typer.Typer(
@@ -24,7 +24,7 @@ for _command in (
     _segment.noise_study,
     _lesions.lesion_study,
     _system.info,
-    _system.warm,
+    _warm.warm,
 ):
     app.command()(_command)
 

@@ -102,9 +102,11 @@ def test_warm_leaves_nothing_to_compile(run):
     code = """
         import numpy as np
         from numba.core import event
-        from fuzzymammo import datasets, evaluate, features
+        from fuzzymammo import datasets, evaluate, features, methods, segment
         with event.install_recorder("numba:compile") as compiled:
             features.hanman_features(np.ones((2, 2000, 900), np.uint16), value_range=(0, 4096))
+            methods.Hanman().prepare(np.ones((2000, 900), np.uint16), (0, 4096))
+            segment.suspicious_region(datasets.phantoms(1)[0].image())
             evaluate.run(datasets.phantoms(6, size=32), folds=2)
         print(len(compiled.buffer))
     """

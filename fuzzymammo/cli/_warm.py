@@ -1,0 +1,80 @@
+"""The command that fills the compile cache."""
+
+import importlib.util
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Annotated, Any, TypeAlias
+
+from typer import Option
+
+import fuzzymammo
+
+from ._system import cache_folder
+from ._terminal import progress, say
+
+Calls: TypeAlias = Iterator[Callable[[], object]]
+_DTYPES = ("uint8", "uint16", "float32", "float64")
+
+
+def _with_twins(film: Any, device: str) -> Calls:
+    features = fuzzymammo.features
+    for dtype in _DTYPES:
+        yield partial(features.pseudo_zernike, film.astype(dtype), device=device)
+        for levels in (256, 4096):
+            options: dict[str, Any] = {"levels": levels, "mask": film > 0, "device": device}
+            yield partial(
+                features.hanman_features, film.astype(dtype), value_range="image", **options
+            )
+    for levels in (256, 4096):
+        options = {"levels": levels, "device": device}
+        yield partial(features.glcm, film, offsets=features.OFFSETS[:2], **options)
+        yield partial(features.glcm_features, film, **options)
+        yield partial(features.glcm_region_features, film, film % 2 + 1, **options)
+        yield partial(features.texture_maps, film[:64], **options)
+    model = fuzzymammo.classify.HanmanClassifier(device=device)
+    yield lambda: model.fit(film[:200], film[0, :200] % 2).predict(film[-20:])
+    for dtype in _DTYPES[2:]:
+        clusters = fuzzymammo.cluster.FCM(1, max_iter=1, tol=0, device=device)
+        yield partial(clusters.fit, film.astype(dtype))
+
+
+def _cpu_only(film: Any) -> Calls:
+    from ..io import _ljpeg
+
+    features, classify = fuzzymammo.features, fuzzymammo.classify
+    yield _ljpeg.warm
+    yield partial(fuzzymammo.methods.Hanman().prepare, film.repeat(2, 0).astype("uint16"), (0, 256))
+    yield partial(features.reconstruct, [1j] * 45, film.shape)
+    yield partial(features.radon, film[:256])
+    for dtype in _DTYPES:
+        yield partial(features.shape_features, film.astype(dtype))
+    for dtype, levels in (("uint8", 256), ("uint16", 4096)):
+        yield partial(features.histogram_features, film, levels=levels)
+        yield partial(
+            fuzzymammo.cluster.cluster_pixels, film.astype(dtype), fuzzymammo.cluster.FCM(1)
+        )
+    for model in (
+        classify.ANFISClassifier(max_iter=1, tol=0),
+        classify.ANFISClassifier(optimizer="ga", max_iter=1, tol=0),
+        fuzzymammo.select.AnnealingSelector(max_iter=2),
+    ):
+        yield partial(model.fit, film[:200, :30], film[0, :200] % 2)
+    if importlib.util.find_spec("cv2"):
+        yield partial(fuzzymammo.segment.breast_regions, fuzzymammo.datasets.phantoms(1)[0].image())
+        for dtype in _DTYPES[:2]:
+            yield partial(fuzzymammo.preprocess.adaptive_median, film.astype(dtype))
+
+
+def warm(device: Annotated[str, Option(help="cpu or cuda.")] = "cpu") -> None:
+    """Compile all kernels into the cache, ahead of a cluster job."""
+    import numpy as np
+
+    if cache_folder() is None:
+        raise ValueError("no cache folder is writable: set NUMBA_CACHE_DIR to one that is")
+    started = time.perf_counter()
+    film = np.random.default_rng(0).integers(0, 256, (1024, 1024))  # Enough for the thread pool.
+    calls = [*_with_twins(film, device), *_cpu_only(film)]
+    for call in progress(calls, "Compiling", len(calls)):
+        call()
+    say(f"Kernels for {device} are compiled and cached ({time.perf_counter() - started:.1f} s).")
