@@ -1,6 +1,9 @@
 """The commands that cross-validate a method."""
 
+import contextlib
 import os
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,10 +38,22 @@ def _open(path: Path) -> list[Any]:
     return [batch.read_table(path)] if batch.is_table(path) else datasets.load(path)
 
 
+@contextlib.contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """A segmenter may give the same one for every film."""
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            yield
+        finally:
+            for message in dict.fromkeys(str(each.message) for each in caught):
+                say(f"warning: {message}", error=True)
+
+
 def _evaluate_and_report(films: Any, method: str, task: str, out: Path, **settings: Any) -> None:
     _check_writable(out)
-    evaluation = fuzzymammo.evaluate.run(films, method, task, progress=progress, **settings)
-    page = fuzzymammo.report.write(evaluation, out)
+    with _each_warning_once():
+        evaluation = fuzzymammo.evaluate.run(films, method, task, progress=progress, **settings)
+        page = fuzzymammo.report.write(evaluation, out)
     result = evaluation.metrics
     if result["synthetic"]:
         say("Synthetic data: these scores say nothing about real mammograms.")

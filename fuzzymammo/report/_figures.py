@@ -52,7 +52,7 @@ def feature_maps(method: Method, film: Film) -> str:
     height, width = prepared.shape
     for axes in panels:
         axes.set_axis_off()
-    for axes, name in zip(panels, ["Film", *maps], strict=False):
+    for axes, name in zip(panels, ["Patch" if method.patches else "Film", *maps], strict=False):
         axes.imshow(prepared[::2, ::2], cmap="gray", extent=(0, width, height, 0))
         if name in maps:
             values, extent = maps[name]

@@ -1,4 +1,5 @@
 import dataclasses
+import warnings
 
 import numpy as np
 import pytest
@@ -51,3 +52,16 @@ def test_the_command_says_that_circles_are_no_outlines(monkeypatch, capsys):
     output, count = capsys.readouterr().out, sum(len(film.lesions) for film in films)
     assert f"| all | {count} | morphological | 0." in output
     assert f"{count} lesions is only an enclosing circle" in output
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_warning_from_every_film_is_shown_once(monkeypatch, capsys):
+    def merging(image, center, radius, method):
+        warnings.warn("merged", stacklevel=1)
+        return image > 0
+
+    monkeypatch.setattr(segment, "lesion", merging)
+    monkeypatch.setattr(datasets, "load", lambda path: datasets.phantoms(3, size=64))
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["lesion-study", "data", "--patches"])
+    assert capsys.readouterr().err == "warning: merged\n"
