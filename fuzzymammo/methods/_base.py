@@ -6,23 +6,12 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from sklearn import config_context
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._groups import fit_in_groups
+
 Maps: TypeAlias = dict[str, tuple[Array, tuple[float, ...]]]
-
-
-def _group_keywords(estimator: Any) -> list[str]:
-    """The keywords under which `fit` takes groups, for itself or for a pipeline's steps."""
-    if isinstance(estimator, Pipeline):
-        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
-        return [f"{name}__{keyword}" for name, step in steps for keyword in _group_keywords(step)]
-    is_search = isinstance(estimator, GridSearchCV | RandomizedSearchCV)
-    return ["groups"] if is_search or has_fit_parameter(estimator, "groups") else []
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,10 +63,7 @@ class Method(ABC):
     def fit(self, rows: Array, truth: Array, patients: Array, seed: int) -> Any:
         """The fitted `estimator`. It, and each step of a pipeline, gets the patients as `groups`
         if its `fit` takes them, so that an inner hold-out parts no patient either."""
-        estimator = self.estimator(seed)
-        groups = dict.fromkeys(_group_keywords(estimator), patients)
-        with config_context(enable_metadata_routing=False):
-            return estimator.fit(rows, truth, **groups)
+        return fit_in_groups(self.estimator(seed), rows, truth, patients)
 
     def scores(self, model: Any, rows: Array) -> Array:
         """(rows, classes), by what `fit` returned. The highest wins."""
