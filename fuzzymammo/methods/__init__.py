@@ -2,9 +2,21 @@
 
 from ._base import Method
 from ._registry import METHODS, create
+from .cnn_hanman import CnnHanman
+from .fuzzy_ensemble import FuzzyEnsemble
 from .hanman import Hanman
 from .ipfcm import Ipfcm
 from .mm_anfis import MmAnfis
 from .ridgelet_anfis import RidgeletAnfis
 
-__all__ = ["METHODS", "Hanman", "Ipfcm", "Method", "MmAnfis", "RidgeletAnfis", "create"]
+__all__ = [
+    "METHODS",
+    "CnnHanman",
+    "FuzzyEnsemble",
+    "Hanman",
+    "Ipfcm",
+    "Method",
+    "MmAnfis",
+    "RidgeletAnfis",
+    "create",
+]

@@ -7,6 +7,8 @@ from typing import Any
 
 from .._checks import one_of
 from ._base import Method
+from .cnn_hanman import CnnHanman
+from .fuzzy_ensemble import FuzzyEnsemble
 from .hanman import Hanman
 from .ipfcm import Ipfcm
 from .mm_anfis import MmAnfis
@@ -19,6 +21,8 @@ METHODS: dict[str, type[Method]] = {
         MmAnfis,
         Ipfcm,
         RidgeletAnfis,
+        FuzzyEnsemble,
+        CnnHanman,
     )
 }
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

@@ -1,0 +1,96 @@
+"""Three frozen networks, fused by Gompertz fuzzy ranks (doi:10.1186/s12880-024-01267-8)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._checks import one_of, whole_number
+from ..deep import DenseHead, Embedder
+from ..deep._embedder import square
+from ..deep._head import MOST_EPOCHS, MOST_UNITS
+from ..ensemble import RULES, FuzzyEnsembleClassifier
+from ..features import grey_levels
+from ._base import Method
+
+_PAPERS = ("vgg11.tv_in1k", "inception_v3.tv_in1k", "resnet50.tv_in1k")
+_SIDE, _UNITS, _EPOCHS, _INNER_FOLDS = 224, 4096, 50, 3
+
+
+@dataclass(frozen=True)
+class FuzzyEnsemble(Method):
+    """Trains a head on each of the `backbones`, timm names with commas between, and fuses them.
+
+    A head has two layers of `head` units. `rule` and `top_k` are `FuzzyEnsembleClassifier`'s.
+    """
+
+    name: ClassVar[str] = "fuzzy-ensemble"
+    estimator_options: ClassVar = ("head", "epochs", "rule", "top_k")
+    batch_size: ClassVar[int] = 32
+
+    backbones: str = ",".join(_PAPERS)
+    head: int = _UNITS
+    epochs: int = _EPOCHS
+    rule: str = "fitted-gompertz"
+    top_k: int = 2
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        given = self.backbones.split(",") if isinstance(self.backbones, str) else self.backbones
+        names = [str(name).strip().removeprefix("timm/") for name in np.ravel(given)]
+        if not names or not all(names) or len(set(names)) < len(names):
+            raise ValueError(f"backbones must be distinct timm names, not {self.backbones!r}")
+        object.__setattr__(self, "backbones", ",".join(names))
+        whole_number("head", self.head, 1, MOST_UNITS)
+        whole_number("epochs", self.epochs, 1, MOST_EPOCHS)
+        one_of("rule", self.rule, RULES)
+        whole_number("top_k", self.top_k, 1)
+
+    def embedders(self) -> list[Embedder]:
+        """Fitted, in the order of their columns."""
+        names = self.backbones.split(",")
+        return [Embedder(name, size=_SIDE, device=self.device).fit() for name in names]
+
+    def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
+        from .. import preprocess, segment  # They need OpenCV, which the plain install lacks.
+
+        film = preprocess.adaptive_median(grey_levels(image, value_range=value_range))
+        if not self.patches:
+            film = preprocess.flip_to(film)
+            if (is_breast := segment.breast_regions(film) == segment.BREAST).any():
+                film = preprocess.crop_to_breast(film * is_breast, mask=is_breast)
+        return square(film, _SIDE)
+
+    def describe(self, prepared: Array) -> Array:
+        return self.describe_all([prepared])[0]
+
+    def describe_all(self, prepared: Sequence[Array]) -> Array:
+        return np.hstack([embedder.transform(prepared) for embedder in self.embedders()])
+
+    def estimator(self, seed: int) -> FuzzyEnsembleClassifier:
+        widths = [embedder.n_features_out_ for embedder in self.embedders()]
+        heads = [
+            DenseHead(self.head, epochs=self.epochs, device=self.device, random_state=seed + at)
+            for at in range(len(widths))
+        ]
+        return FuzzyEnsembleClassifier(
+            [(f"head{at}", head) for at, head in enumerate(heads)],
+            rule=self.rule, top_k=self.top_k, cv=_INNER_FOLDS, widths=widths, random_state=seed,
+        )  # fmt: skip
+
+    def caveats(self) -> list[str]:
+        found = []
+        if self.head != _UNITS:
+            how = "smaller" if self.head < _UNITS else "larger"
+            found.append(f"The head is {how} than the paper's: {self.head} units, not {_UNITS}.")
+        if self.epochs != _EPOCHS:
+            found.append(f"The heads trained for {self.epochs} epochs, not the paper's {_EPOCHS}.")
+        if set(self.backbones.split(",")) != set(_PAPERS):
+            found.append(
+                f"The backbones are {self.backbones.replace(',', ', ')}; the paper's are VGG-11, "
+                "Inception v3 and ResNet-50."
+            )
+        return found
