@@ -15,8 +15,7 @@ from ..datasets import Film
 from . import _plan, _rows
 from ._folds import patient_numbers
 from ._metrics import by_group, summarise
-from ._reading import Progress as Progress
-from ._reading import quietly
+from ._reading import Progress, quietly
 from ._tasks import labelled
 
 LEAKY = (

@@ -3,20 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from PIL import Image
 
 from ..datasets import Film
-from ..evaluate._run import Progress
+from ..evaluate._reading import Progress
 from ..io.tables import as_csv
+from ..methods._threads import in_threads
 from ._overlays import TILE_SIDE, contact_sheet, overlay
 
-_MOST_READERS = 8  # Each holds a whole film, several times over.
 _TILES_ON_A_SHEET = 100
 
 
@@ -81,19 +79,15 @@ def write_segmentation(
     for kind in ("masks", "overlays", "sheets"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
     rows, tiles, sheets = [], [], 0
-    pool = ThreadPoolExecutor(min(_MOST_READERS, numba.config.NUMBA_NUM_THREADS))
-    try:
-        results = pool.map(lambda film, name: _segment(film, name, folder), films, names)
-        for row, tile in progress(results, "Segmenting", len(films)):
-            rows.append(row)
-            if tile is not None:
-                tiles.append((row.name, tile))
-            if len(tiles) == _TILES_ON_A_SHEET or (tiles and len(rows) == len(films)):
-                sheets += 1
-                contact_sheet(tiles).save(folder / "sheets" / f"{sheets:03}.png")
-                tiles.clear()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    results = in_threads(lambda pair: _segment(*pair, folder), zip(films, names, strict=True))
+    for row, tile in progress(results, "Segmenting", len(films)):
+        rows.append(row)
+        if tile is not None:
+            tiles.append((row.name, tile))
+        if len(tiles) == _TILES_ON_A_SHEET or (tiles and len(rows) == len(films)):
+            sheets += 1
+            contact_sheet(tiles).save(folder / "sheets" / f"{sheets:03}.png")
+            tiles.clear()
     table = as_csv(Segmented._fields, rows)
     (folder / "density.csv").write_text(table, "utf-8", "backslashreplace", newline="")
     return rows

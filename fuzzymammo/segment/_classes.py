@@ -44,7 +44,7 @@ def _sparsest_cuts(values: Array, shares: Array, classes: int) -> list[int]:
         density = gaussian_filter1d(np.bincount(bins - bins[0], own), width)
         below = np.cumsum(own)[: len(own) - 1 - still_to_cut]
         at_cuts = density[(bins[:-1] + bins[1:])[: len(below)] // 2 - bins[0]]
-        starts.append(starts[-1] + 1 + int(np.argmin(at_cuts / (below * (1 - below)))))
+        starts.append(starts[-1] + 1 + int(np.argmin(at_cuts / (below * (1 - below)) ** 2)))
     return starts[1:]
 
 
@@ -102,7 +102,7 @@ def grey_classes(
     method : str
         "otsu" is the exact optimum for any number of classes, on up to 256 bins. "kmeans", "fcm",
         "ifcm", "pcm", "pfcm" and "ipfcm" have their defaults and a fixed seed: for other settings
-        use `cluster.cluster_pixels`. "histogram" cuts where ``p / (P (1 - P))`` is least, p being
+        use `cluster.cluster_pixels`. "histogram" cuts where ``p / (P (1 - P))^2`` is least, p being
         the smoothed probability of a level and P that of a darker one; for more classes it cuts
         the brighter part again.
     mask : (H, W) array, optional

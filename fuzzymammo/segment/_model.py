@@ -84,6 +84,8 @@ class RegionModel(BaseEstimator):
             labels = _nearest(regions_of(film, mask)[turn], (self.size, self.size)).astype(int)
             for table, cue in zip(tables, self._cues(film[turn]), strict=True):
                 np.add.at(table.reshape(-1), (labels * table.shape[1] + cue).ravel(), 1.0)
+        for histograms in tables[1:]:  # Or the muscle's small area would count against it thrice.
+            histograms /= histograms.sum(axis=1, keepdims=True)
         self.position_, self.intensity_, self.texture_ = (
             table / table.sum(axis=0) for table in tables
         )
