@@ -7,18 +7,8 @@ import pytest
 from PIL import Image
 
 import fuzzymammo
-from fuzzymammo import cli, datasets, evaluate
+from fuzzymammo import datasets, evaluate
 from tests.processes import run_python
-
-
-@pytest.fixture
-def run(capsys):
-    def command(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            cli.main([str(argument) for argument in arguments])
-        return stop.value.code, *capsys.readouterr()
-
-    return command
 
 
 @pytest.fixture

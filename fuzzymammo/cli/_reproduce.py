@@ -1,0 +1,107 @@
+"""The command that sets the papers' claims beside what is measured."""
+
+import itertools
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fuzzymammo
+
+from ._evaluate import _check_writable, _each_warning_once, _options
+from ._terminal import progress, say
+
+_COLUMNS = {
+    "method": "<",
+    "task": "<",
+    "claimed": ">",
+    "measured": ">",
+    "interval": ">",
+    "baseline": ">",
+    "auc": ">",
+    "by_film": ">",
+    "notes": "<",
+}
+
+
+def _by_method(settings: list[str]) -> dict[str, dict[str, str]]:
+    options: dict[str, dict[str, str]] = {}
+    for setting in settings:
+        method, dot, rest = setting.partition(".")
+        if not dot or "=" in method or "=" not in rest:
+            raise ValueError(f"--set takes METHOD.option=value, not {setting!r}")
+        options.setdefault(method.strip(), {}).update(_options([rest]))
+    return options
+
+
+def _count(so_far: Any) -> None:
+    done = sum(not row["not_run"] for row in so_far.rows)
+    print(f"{done} of {len(so_far.rows)} rows measured", file=sys.stderr, flush=True)
+
+
+def _show(result: Any) -> None:
+    from ..report._reproduction import as_text, design, outcome_of
+
+    if result.settings["synthetic"]:
+        say("Synthetic data: these scores say nothing about real mammograms.")
+    say(design(result))
+    say("Accuracy in percent, with its 95% interval. The baseline names the largest class.")
+    say("By film is leaky: its folds let a woman be on both sides.")
+    cells, notes = as_text(result)
+    lines = [{name: name.replace("_", " ") for name in _COLUMNS}, *cells]
+    widths = {name: max(len(line.get(name, "")) for line in lines) for name in _COLUMNS}
+    for line in lines:
+        shown = (f"{line.get(name, ''):{side}{widths[name]}}" for name, side in _COLUMNS.items())
+        say("  ".join(shown).rstrip())
+    for number, note in enumerate(notes, 1):
+        say(f"[{number}] {note}")
+    by_name = sorted(result.tests, key=lambda test: test["test"])
+    for name, group in itertools.groupby(by_name, lambda test: test["test"]):
+        tests = list(group)
+        say(f"{name}. {tests[0]['assumptions']}")
+        for test in tests:
+            where = " on ".join(filter(None, (test["method"], test["task"])))
+            say(f"  {where}: {outcome_of(test)}")
+
+
+def reproduce(
+    data: Annotated[list[Path], Argument(help="Folders of datasets, to pool.")],
+    out: Annotated[
+        Path, Option(help="Folder for the report and table. A run resumes from the rows in it.")
+    ],
+    methods: Annotated[
+        str | None, Option(help="Some methods, with commas between, in place of all.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="METHOD.OPTION=VALUE", help="Such as fuzzy-ensemble.head=256."),
+    ] = None,
+    folds: Annotated[int, Option(help="Folds, split by patient.")] = 5,
+    repeats: Annotated[int, Option(help="Times to draw new folds; metrics are averaged.")] = 1,
+    seed: Annotated[int, Option(help="Seed of all that is drawn at random.")] = 0,
+    independent_films: Annotated[
+        bool,
+        Option("--independent-films", help="Each film without a patient is a different woman's."),
+    ] = False,
+) -> None:
+    """Run every method on the tasks of its paper, and set each claim beside what is measured."""
+    options = _by_method(settings or [])
+    _check_writable(out)
+    with _each_warning_once():
+        result = fuzzymammo.report.reproduce(
+            [film for path in data for film in fuzzymammo.datasets.load(path)],
+            out,
+            methods=methods,
+            options=options,
+            folds=folds,
+            repeats=repeats,
+            seed=seed,
+            independent_films=independent_films,
+            on_row=_count,
+            progress=progress,
+        )
+    _show(result)
+    say(f"Report: {out / 'report.html'}")
+    if all(row["not_run"] for row in result.rows):
+        raise ValueError(f"no row could run: {result.rows[0]['not_run']}")

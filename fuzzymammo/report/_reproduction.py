@@ -1,0 +1,127 @@
+"""A reproduction in a folder: its page, its table, and the rows that a later run resumes from."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import evaluate
+from ..datasets import Film
+from ..evaluate import METRICS, Reproduction
+from ..evaluate._metrics import RESAMPLES
+from ..io.tables import as_csv
+from ._files import as_json, render, replace_all
+
+
+class _Journal:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        try:
+            return json.loads((self._folder / f"{key}.json").read_bytes())
+        except (FileNotFoundError, ValueError):  # A damaged row is measured again.
+            return None
+
+    def __setitem__(self, key: str, measurement: dict[str, Any]) -> None:
+        replace_all(self._folder, {f"{key}.json": as_json(measurement)})
+
+
+def _cells(row: Mapping[str, Any], notes: list[str]) -> dict[str, str]:
+    remarks = [f"Not run: {row['not_run']}"] if row["not_run"] else []
+    remarks += row["notes"]
+    notes += (remark for remark in remarks if remark not in notes)
+    claimed = row["claimed"] and f"{'>' * row['claim_is_floor']}{100 * row['claimed']:g}"
+    metric = "" if row["metric"] == "accuracy" else f", {METRICS[row['metric']]}"
+    cells = {
+        "method": f"{row['method']} {row['variant']}".strip(),
+        "task": row["task"] + (", patches" if row["per"] == "patch" else "") + metric,
+        "claimed": claimed or "",
+        "notes": ",".join(map(str, sorted(notes.index(remark) + 1 for remark in remarks))),
+    }
+    if row["not_run"]:
+        return cells | {"measured": "not run"}
+    percent = {key: 100 * value for key, value in row.items() if isinstance(value, float)}
+    leak = (format(percent[key], "+z.1f") for key in ("leak", "leak_low", "leak_high"))
+    return cells | {
+        "measured": "{measured:.1f}".format(**percent),
+        "interval": "{low:.1f} to {high:.1f}".format(**percent),
+        "baseline": "{baseline:.1f}".format(**percent),
+        "auc": f"{row['auc']:.2f}",
+        "by_film": "{by_film:.1f}".format(**percent),
+        "leak": "{} ({} to {})".format(*leak),
+    }
+
+
+def as_text(result: Reproduction) -> tuple[list[dict[str, str]], list[str]]:
+    """Each row's cells, in percent, and the notes that they number from 1."""
+    notes: list[str] = []
+    return [_cells(row, notes) for row in result.rows], notes
+
+
+def outcome_of(test: Mapping[str, Any]) -> str:
+    if test["p"] is None:
+        return "undefined: the results do not vary"
+    p = f"p = {test['p']:.2g}" if test["p"] > 1e-300 else "p < 1e-300"
+    return f"{test['symbol']} = {test['statistic']:.3f}, {p}"
+
+
+def design(result: Reproduction) -> str:
+    """One sentence on what was run."""
+    settings = result.settings
+    repeats = f", averaged over {settings['repeats']} repeats" * (settings["repeats"] > 1)
+    return (
+        f"{settings['films']} films ({', '.join(settings['datasets'])}), "
+        f"{settings['folds']} folds split by patient{repeats}, seed {settings['seed']}"
+    )
+
+
+def _write(result: Reproduction, folder: Path) -> None:
+    cells, notes = as_text(result)
+    flat = [row | {"notes": " ".join(row["notes"])} for row in result.rows]
+    page = render(
+        "reproduction.html", result=result, cells=cells, notes=notes, design=design(result),
+        outcome_of=outcome_of, resamples=RESAMPLES,
+    )  # fmt: skip
+    contents = {
+        "reproduction.json": as_json(dataclasses.asdict(result)),
+        "reproduction.csv": as_csv(list(flat[0]), (list(row.values()) for row in flat)),
+        "report.html": page,
+    }
+    replace_all(folder, contents)
+
+
+def reproduce(
+    films: Iterable[Film],
+    out: str | os.PathLike[str],
+    *,
+    on_row: Callable[[Reproduction], object] | None = None,
+    **settings: Any,
+) -> Reproduction:
+    """Run `evaluate.reproduce`, whose `settings` these are, and keep its results in `out`.
+
+    report.html, reproduction.csv and reproduction.json are written after each row. A later run
+    on the same films and settings takes finished rows from the folder `rows`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from fuzzymammo import datasets
+    >>> films, options = datasets.phantoms(9, size=64), {"hanman": {"feature": "Fe4"}}
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     result = reproduce(films, out, methods="hanman", options=options, folds=3)
+    ...     sorted(os.listdir(out))
+    ['report.html', 'reproduction.csv', 'reproduction.json', 'rows']
+    """
+    folder = Path(out)
+
+    def keep(so_far: Reproduction) -> None:
+        _write(so_far, folder)
+        if on_row:
+            on_row(so_far)
+
+    result = evaluate.reproduce(films, journal=_Journal(folder / "rows"), on_row=keep, **settings)
+    _write(result, folder)
+    return result
