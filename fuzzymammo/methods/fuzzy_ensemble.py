@@ -9,6 +9,7 @@ import numpy as np
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of, whole_number
+from .._extras import require
 from ..deep import DenseHead, Embedder
 from ..deep._embedder import square
 from ..deep._head import MOST_EPOCHS, MOST_UNITS
@@ -55,7 +56,8 @@ class FuzzyEnsemble(Method):
         return [Embedder(name, size=_SIDE, device=self.device).fit() for name in names]
 
     def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
-        from .. import preprocess, segment  # They need OpenCV, which the plain install lacks.
+        require("cv2", "deep")  # The next two import it, and the plain install lacks it.
+        from .. import preprocess, segment
 
         film = preprocess.adaptive_median(grey_levels(image, value_range=value_range))
         if not self.patches:

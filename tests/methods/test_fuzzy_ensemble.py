@@ -55,8 +55,11 @@ def test_a_bad_option_is_named(method, name, value):
         methods.create(method, {name: value})
 
 
-@pytest.mark.parametrize("method", ["fuzzy-ensemble", "cnn-hanman"])
-def test_without_pytorch_the_error_names_the_extra(monkeypatch, method):
-    monkeypatch.setitem(sys.modules, "torch", None)
+@pytest.mark.parametrize(
+    ("method", "library"),
+    [("fuzzy-ensemble", "torch"), ("fuzzy-ensemble", "cv2"), ("cnn-hanman", "torch")],
+)
+def test_a_missing_library_names_the_deep_extra(monkeypatch, method, library):
+    monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(ModuleNotFoundError, match=r"pip install '\.\[deep\]'"):
         evaluate.run(datasets.phantoms(9, size=64), method, "density", folds=3)
