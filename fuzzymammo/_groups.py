@@ -27,6 +27,25 @@ def fit_in_groups(estimator: Any, X: Any, y: Array, groups: Array | None) -> Any
         return estimator.fit(X, y, **dict.fromkeys(keywords, groups))
 
 
+def group_numbers(groups: Any, count: int) -> Array:
+    """Each row's group, counted from 0. With None, each row is its own."""
+    if groups is None:
+        return np.arange(count)
+    names = np.asarray(groups)
+    if names.shape != (count,):
+        raise ValueError(f"groups must hold one value for each of {count} rows, not {names.shape}")
+    try:
+        is_missing = any(name is None or name != name for name in names.tolist())
+        numbers = np.unique(names, return_inverse=True)[1]
+    except TypeError:
+        is_missing = True
+    if is_missing:
+        raise ValueError("groups must be all numbers or all text, with none missing")
+    if numbers.max() == 0:
+        raise ValueError("groups holds one group, and a hold-out needs at least two")
+    return numbers
+
+
 def dealing_order(labels: Array, groups: Array, rng: np.random.Generator) -> Array:
     """For each row, its group's turn when groups are dealt class by class. Both count from 0.
 

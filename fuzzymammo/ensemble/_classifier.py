@@ -13,9 +13,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of, whole_number
-from .._groups import dealing_order, fit_in_groups
+from .._groups import dealing_order, fit_in_groups, group_numbers
 from .._seeds import Seed, generator
-from ..select._holdout import _group_numbers
 from . import _members
 from ._gompertz import FIXED, fit_gompertz, gompertz_fuzzy_rank
 from ._weighted import LEAST_DENSITY, sugeno_integral, weighted_average
@@ -160,7 +159,7 @@ class FuzzyEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y holds one class or none, and learning needs at least two")
-        groups = None if groups is None else _group_numbers(groups, len(y))
+        groups = None if groups is None else group_numbers(groups, len(y))
 
         jobs = list(zip(members, self._inputs(X, reset=True), strict=True))
         self.estimators_ = [fit_in_groups(clone(member), own, y, groups) for member, own in jobs]

@@ -7,6 +7,7 @@ import numpy as np
 from fuzzymammo_kernels.network import cpu as network
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._groups import dealing_order, group_numbers
 from .._training import mean_and_deviation, standard_scores
 
 _ONE_IN = 3
@@ -14,35 +15,13 @@ _MOST_TRAINING, _MOST_HELD = 1000, 500  # Rows, since thousands of networks are 
 _FIRST_WEIGHTS = 0.3  # Any smaller, and features that matter only together go unnoticed.
 
 
-def _group_numbers(groups: Any, count: int) -> Array:
-    if groups is None:
-        return np.arange(count)
-    names = np.asarray(groups)
-    if names.shape != (count,):
-        raise ValueError(f"groups must hold one value for each of {count} rows, not {names.shape}")
-    try:
-        is_missing = any(name is None or name != name for name in names.tolist())
-        numbers = np.unique(names, return_inverse=True)[1]
-    except TypeError:
-        is_missing = True
-    if is_missing:
-        raise ValueError("groups must be all numbers or all text, with none missing")
-    if numbers.max() == 0:
-        raise ValueError("groups holds one group, and a hold-out needs at least two")
-    return numbers
-
-
 def split(labels: Array, groups: Any, rng: np.random.Generator) -> tuple[Array, Array]:
     """Rows to train on, and rows to hold out: a third of each class, in whole groups.
 
     scikit-learn's stratified splitters refuse tiny classes, or ignore groups.
     """
-    numbers = _group_numbers(groups, len(labels))
+    is_held = dealing_order(labels, group_numbers(groups, len(labels)), rng) % _ONE_IN == 1
     rarity = np.bincount(labels).argsort(kind="stable").argsort()
-    rarest = np.full(numbers.max() + 1, len(rarity))  # A group counts for its rarest class.
-    np.minimum.at(rarest, numbers, rarity[labels])
-    places = np.lexsort((rng.random(len(rarest)), rarest)).argsort()
-    is_held = places[numbers] % _ONE_IN == 1
 
     def thinned(rows: Array, most: int) -> Array:
         """Evenly through the classes, so that each keeps its share."""
