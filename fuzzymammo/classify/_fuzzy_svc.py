@@ -1,22 +1,17 @@
 """The fuzzy support vector machine of Lin and Wang."""
 
-from collections.abc import Iterator
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of, real_number
 from .._training import mean_and_deviation, standard_scores, training_table
-
-_ENTRIES_AT_ONCE = 2**20
+from ._machines import KERNELS, decide, kernel_blocks, unpack
 
 
 class FuzzySVC(ClassifierMixin, BaseEstimator):
@@ -82,21 +77,16 @@ class FuzzySVC(ClassifierMixin, BaseEstimator):
         self.delta = delta
         self.class_weight = class_weight
 
-    def _kernel_blocks(self, rows: Array, others: Array) -> Iterator[Array]:
-        for part in gen_batches(len(rows), max(1, _ENTRIES_AT_ONCE // len(others))):
-            yield pairwise_kernels(
-                rows[part], others, self.kernel, filter_params=True, gamma=self.gamma_
-            )
-
     def _distances_from_centre(self, rows: Array) -> Array:
         if self.kernel == "linear":
             return np.linalg.norm(rows - rows.mean(axis=0), axis=1)
-        nearness = np.concatenate([block.mean(axis=1) for block in self._kernel_blocks(rows, rows)])
+        blocks = kernel_blocks(rows, rows, self.kernel, self.gamma_)
+        nearness = np.concatenate([block.mean(axis=1) for block in blocks])
         return np.sqrt(np.maximum(1 - 2 * nearness + nearness.mean(), 0))
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the memberships, and solve the weighted problem."""
-        one_of("kernel", self.kernel, ("rbf", "linear"))
+        one_of("kernel", self.kernel, KERNELS)
         cost = real_number("C", self.C, 1e-12, 1e12)
         delta = real_number("delta", self.delta, 1e-12, 1e12)
         X, self.classes_, labels = training_table(self, X, y)
@@ -117,22 +107,9 @@ class FuzzySVC(ClassifierMixin, BaseEstimator):
             C=cost, kernel=self.kernel, gamma=self.gamma_, class_weight=self.class_weight,
             random_state=0,
         )  # fmt: skip
-        self._keep(solver.fit(table, self.classes_[labels], weights))
+        solver.fit(table, self.classes_[labels], weights)
+        self.support_vectors_, self.dual_coef_, self.intercept_ = unpack(solver)
         return self
-
-    def _keep(self, solver: SVC) -> None:
-        """Unpack libsvm's layout, so that the fitted model is plain arrays."""
-        classes = len(self.classes_)
-        owners = np.repeat(np.arange(classes), solver.n_support_)
-        sign = 1 if classes == 2 else -1  # scikit-learn turns only a two-class machine round.
-        packed = sign * solver.dual_coef_
-        self.dual_coef_ = np.array(
-            [
-                packed[second - 1] * (owners == first) + packed[first] * (owners == second)
-                for first, second in combinations(range(classes), 2)
-            ]
-        )
-        self.support_vectors_, self.intercept_ = solver.support_vectors_, sign * solver.intercept_
 
     def decision_function(self, X: Any) -> Array:
         """As `SVC`'s: the second class's margin, or (samples, classes) for more than two.
@@ -142,15 +119,8 @@ class FuzzySVC(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
         table = standard_scores(X, self.mean_, self.scale_)
-        blocks = self._kernel_blocks(table, self.support_vectors_)
-        margins = np.concatenate([block @ self.dual_coef_.T for block in blocks]) + self.intercept_
-        if len(self.classes_) == 2:
-            return margins[:, 0]
-        pairs = np.array(list(combinations(range(len(self.classes_)), 2)))
-        firsts, seconds = np.eye(len(self.classes_))[pairs.T]
-        summed = margins @ (seconds - firsts)
-        wins = (margins > 0) @ seconds + (margins <= 0) @ firsts
-        return wins + summed / (3 * (np.abs(summed) + 1))
+        blocks = kernel_blocks(table, self.support_vectors_, self.kernel, self.gamma_)
+        return decide(blocks, self.dual_coef_, self.intercept_, len(self.classes_))
 
     def predict(self, X: Any) -> Array:
         """The class with the highest score."""

@@ -44,7 +44,8 @@ class HanmanClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    classes_ : (classes,) array
+    classes_, class_counts_ : (classes,) array
+        The labels, and the number of training rows of each.
     data_min_, data_range_ : (features,) array
         The scaling to [0, 1]. A feature that is constant in training becomes 0.
     samples_ : (samples, features) array
@@ -97,8 +98,11 @@ class HanmanClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("a feature's range overflows float64: rescale X")
         self.rows_ = np.argsort(labels, kind="stable")
         self.samples_ = devices.move(self._scale(X[self.rows_]), device)
-        self._starts = np.concatenate([[0], np.cumsum(sizes)])
+        self.class_counts_ = sizes
         return self
+
+    def _starts(self) -> Array:
+        return np.concatenate([[0], np.cumsum(self.class_counts_)])
 
     def _scale(self, X: Array) -> Array:
         xp = devices.module_of(X)
@@ -121,7 +125,7 @@ class HanmanClassifier(ClassifierMixin, BaseEstimator):
         queries = self._scale(X)
         scores, found = devices.twin(pairs, device).least_pairs(
             devices.move(self.samples_, device),
-            self._starts,
+            self._starts(),
             devices.move(queries, device),
             self._checked_q(),
         )
@@ -138,7 +142,7 @@ class HanmanClassifier(ClassifierMixin, BaseEstimator):
         for part in gen_batches(len(tied), max(1, _DISTANCES_AT_ONCE // len(samples))):
             rows = tied[part]
             distances = cdist(np.clip(queries[rows], -1e100, 1e100), samples)
-            nearest = np.minimum.reduceat(distances, self._starts[:-1], axis=1)
+            nearest = np.minimum.reduceat(distances, self._starts()[:-1], axis=1)
             by_distance = _TIE_MARGIN * _margins(np.where(leads[rows], nearest, 1e200))
             margins[rows] = np.where(leads[rows], by_distance, margins[rows])
         return margins
