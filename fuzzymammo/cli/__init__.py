@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from .._extras import MissingExtraError
-from . import _evaluate, _extract, _lesions, _reproduce, _segment, _system, _warm
+from . import _evaluate, _extract, _lesions, _model, _reproduce, _segment, _system, _warm
 from ._terminal import say
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ for _command in (
     _evaluate.demo,
     _evaluate.evaluate,
     _reproduce.reproduce,
+    _model.train,
+    _model.predict,
     _extract.extract,
     _segment.segment,
     _segment.noise_study,

@@ -1,0 +1,164 @@
+"""The commands that train a model, and classify films by one."""
+
+import dataclasses
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import fuzzymammo
+
+from .._checks import number_above, whole_number
+from ._evaluate import _check_writable, _each_warning_once, _open, _options
+from ._terminal import progress, say
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "model.json" in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
+
+
+def _is_predictions(path: Path) -> bool:
+    header = ",".join(fuzzymammo.models.Predictions.FIRST_COLUMNS).encode()
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
+
+
+def _check_replaceable(out: Path, what: str, is_one: Callable[[Path], bool]) -> None:
+    """A slip in --out must not cost a film or a table of labels."""
+    _check_writable(out.parent)
+    if out.exists() and not (out.is_file() and (out.stat().st_size == 0 or is_one(out))):
+        raise ValueError(f"{out} exists, and is not {what}: give --out another file's name")
+
+
+def train(
+    data: Annotated[
+        list[Path], Argument(help="Folders to pool: datasets, or tables that extract wrote.")
+    ],
+    task: Annotated[
+        str, Option(help="abnormal, malignant, severity, density, lesion-type or finding.")
+    ],
+    out: Annotated[Path, Option(help="The model's file.")],
+    method: Annotated[str, Option(help="Any that evaluate takes.")] = "hanman",
+    patches: Annotated[
+        bool, Option("--patches", help="Train on a patch around each lesion, and normal ones.")
+    ] = False,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="OPTION=VALUE", help="A method's option, such as feature=Fe1."),
+    ] = None,
+    seed: Annotated[int, Option(help="Seed of all that is drawn at random.")] = 0,
+    balance: Annotated[
+        bool, Option("--balance", help="Keep as many films of each class as the smallest has.")
+    ] = False,
+    independent_films: Annotated[
+        bool,
+        Option("--independent-films", help="Each film without a patient is a different woman's."),
+    ] = False,
+) -> None:
+    """Train a method on all the labelled films, and save it as one file."""
+    options = _options(settings or [])
+    _check_replaceable(out, "a model", _is_model)
+    films = [item for path in data for item in _open(path)]
+    with _each_warning_once():
+        model = fuzzymammo.models.train(
+            films,
+            method,
+            task,
+            options=options,
+            patches=patches,
+            seed=seed,
+            balance=balance,
+            independent_films=independent_films,
+            progress=progress,
+        )
+    fuzzymammo.io.save_model(model, out)
+    rows = "patches" if model.options["patches"] else "films"
+    counts = ", ".join(map("{} {}".format, model.class_counts, model.classes))
+    say(f"{method} on {task}: trained on {sum(model.class_counts)} {rows} ({counts})")
+    for line in fuzzymammo.models.notices(model):
+        say(line)
+    say("Its accuracy is not measured here: run evaluate with the same options.")
+    say(f"Model: {out}")
+
+
+def _center(text: str) -> tuple[float, float]:
+    try:
+        row, column = map(float, text.split(","))
+    except ValueError:
+        raise ValueError(f"--center takes ROW,COLUMN, such as 600,535, not {text!r}") from None
+    return row, column
+
+
+def _films(given: Path, stated: dict[str, Any]) -> list[Any]:
+    from ..models._views import as_film
+
+    is_dataset = given.is_dir() or given.suffix.lower() in (".csv", ".txt")
+    films = fuzzymammo.datasets.load(given) if is_dataset else [as_film(given)]
+    return [dataclasses.replace(film, **stated) for film in films]
+
+
+def _lines(result: Any) -> Iterator[str]:
+    entries = result.films, result.centers, result.labels, result.scores, result.errors
+    for film, center, label, scores, error in zip(*entries, strict=True):
+        name = str(film.files[0]) + (" at {:g},{:g}".format(*center) if center else "")
+        if error:
+            yield error if error.startswith(name) else f"{name}: {error}"
+        else:
+            shown = ", ".join(map("{} {:.3g}".format, result.classes, scores))
+            yield f"{name}: {label} (scores: {shown})"
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A file that train wrote.")],
+    images: Annotated[list[Path], Argument(help="Films, or folders of them.")],
+    centers: Annotated[
+        list[str] | None,
+        Option(
+            "--center",
+            "--centre",
+            metavar="ROW,COLUMN",
+            help="Of a patch, in pixels from the top left: one for each film, or several on one.",
+        ),
+    ] = None,
+    out: Annotated[Path | None, Option(help="A CSV file for the predictions.")] = None,
+    pixel_spacing: Annotated[
+        float | None, Option(help="The films' millimetres per pixel, which size a patch.")
+    ] = None,
+    bits: Annotated[
+        int | None, Option(help="The depth that the films' pixels use, if their files do not say.")
+    ] = None,
+) -> None:
+    """Classify films, for research and not for diagnosis. The exit status is 1 if one failed."""
+    from ..io._drafts import replacing
+
+    stated: dict[str, Any] = {}
+    if pixel_spacing is not None:
+        stated["pixel_spacing"] = number_above("--pixel-spacing", pixel_spacing, 0.001, 10)
+    if bits is not None:
+        stated["bits"] = whole_number("--bits", bits, 1, 32)
+    points = list(map(_center, centers)) if centers else None
+    loaded = fuzzymammo.io.load_model(model)
+    if out:
+        _check_replaceable(out, "an earlier table of predictions", _is_predictions)
+    films = [film for given in images for film in _films(given, stated)]
+    with _each_warning_once():
+        result = fuzzymammo.models.predict(loaded, films, centers=points, progress=progress)
+    if all(result.errors):
+        raise ValueError(next(_lines(result)))
+    if out:  # First, so that a closed pipe cannot lose it.
+        with replacing(out) as file:
+            file.write(result.as_csv().encode("utf-8", "backslashreplace"))
+    for line in result.notices:
+        say(line)
+    for line, error in zip(_lines(result), result.errors, strict=True):
+        say(f"failed: {line}" if error else line, error=bool(error))
+    if out:
+        say(f"Predictions: {out}")
+    if any(result.errors):
+        raise Exit(1)

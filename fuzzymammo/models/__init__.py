@@ -1,0 +1,7 @@
+"""Trains a method on films, and classifies new ones. For research, not for diagnosis."""
+
+from ..io import Model
+from ._predict import Predictions, notices, predict
+from ._train import train
+
+__all__ = ["Model", "Predictions", "notices", "predict", "train"]

@@ -1,0 +1,93 @@
+"""Fits a method on all the films, as evaluation fits it on a fold's."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import __version__, methods
+from .._checks import whole_number
+from ..batch import Table
+from ..datasets import _mias
+from ..evaluate import _rows
+from ..evaluate._folds import patient_numbers
+from ..evaluate._plan import _balanced
+from ..evaluate._reading import Progress, quietly
+from ..evaluate._tasks import labelled
+from ..io import Model
+from . import _steps
+from ._deep_steps import networks_of
+
+
+def _plain_options(method: methods.Method) -> dict[str, Any]:
+    if methods.METHODS.get(method.name) is not type(method):
+        raise ValueError(f"a model holds one of methods.METHODS, not a {type(method).__name__}")
+    options = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in dataclasses.asdict(method).items()
+    }
+    # A model that was trained on a GPU must still run where there is none.
+    return options | ({"device": None} if "device" in options else {})
+
+
+def train(
+    films: _rows.Data,
+    method: str | methods.Method = "hanman",
+    task: str = "density",
+    *,
+    options: Mapping[str, Any] | None = None,
+    patches: bool = False,
+    seed: int = 0,
+    balance: bool = False,
+    independent_films: bool = False,
+    progress: Progress = quietly,
+) -> Model:
+    """Fit a method on every film that has a label for the task.
+
+    The parameters are those of `evaluate.run`, which measures how well such a model does.
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets
+    >>> model = train(datasets.phantoms(6, size=64), "hanman", "density")
+    >>> model.classes, model.class_counts, model.options["window"], model.synthetic
+    (['F', 'G', 'D'], [4, 4, 4], 63, True)
+    """
+    method, seed = _rows.choose(method, options, patches), whole_number("seed", seed, 0, 2**32 - 1)
+    _plain_options(method)  # Refuses before any film is read.
+    items = [films] if isinstance(films, Table) else list(films)
+    rows = _rows.gather(items, method, seed, progress)
+    known, classes, truth = labelled(rows.films, task)
+    wholes = [_rows.whole_id(film, rows.per) for film in known]
+    patients = patient_numbers(known, wholes, independent_films)
+    kept = np.arange(len(known))
+    if balance:
+        kept = _balanced(kept, known, truth, np.random.default_rng(seed).spawn(1)[0])
+    kept = np.array(sorted(kept, key=lambda at: known[at].id))
+    used = [known[at] for at in kept]
+
+    features = _rows.completed(rows, used, progress).features
+    table = np.array([features[film.id] for film in used])
+    estimator = rows.method.fit(table, truth[kept], patients[kept], seed)
+
+    side = next((item.settings.get("patch") for item in items if isinstance(item, Table)), None)
+    # On mini-MIAS alone, a patch's millimetres are the share of a film that stands in for them.
+    is_to_scale = any(film.pixel_spacing and film.dataset != _mias.DATASET for film in used)
+    depths = {film.bits and int(film.bits) for film in used}
+    return Model(
+        method=method.name,
+        options=_plain_options(rows.method),
+        task=task,
+        classes=classes,
+        class_counts=np.bincount(truth[kept]).tolist(),
+        seed=seed,
+        synthetic=any(film.synthetic for film in used),
+        bits=depths.pop() if len(depths) == 1 else None,
+        patch_side=side,
+        needs_pixel_spacing=rows.method.patches and side is None and is_to_scale,
+        networks=networks_of(method),
+        features=table.shape[1],
+        steps=_steps.store(estimator, table),
+        fuzzymammo_version=__version__,
+    )
