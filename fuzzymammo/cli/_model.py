@@ -81,6 +81,8 @@ def train(
     rows = "patches" if model.options["patches"] else "films"
     counts = ", ".join(map("{} {}".format, model.class_counts, model.classes))
     say(f"{method} on {task}: trained on {sum(model.class_counts)} {rows} ({counts})")
+    for reason, count in model.left_out.items():
+        say(f"Left out: {count} {reason.replace('_', ' ')}")
     for line in fuzzymammo.models.notices(model):
         say(line)
     say("Its accuracy is not measured here: run evaluate with the same options.")
@@ -106,7 +108,8 @@ def _films(given: Path, stated: dict[str, Any]) -> list[Any]:
 def _lines(result: Any) -> Iterator[str]:
     entries = result.films, result.centers, result.labels, result.scores, result.errors
     for film, center, label, scores, error in zip(*entries, strict=True):
-        name = str(film.files[0]) + (" at {:g},{:g}".format(*center) if center else "")
+        name = str(film.files[0] if film.files else film.id)
+        name += " at {:g},{:g}".format(*center) if center else ""
         if error:
             yield error if error.startswith(name) else f"{name}: {error}"
         else:

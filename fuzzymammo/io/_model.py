@@ -47,6 +47,8 @@ class Model:
     task : str
     classes, class_counts : list
         The names, and each one's number of training rows.
+    left_out : dict
+        How many films or lesions were not trained on, by reason.
     seed : int
     synthetic : bool
         Whether any training film was.
@@ -71,6 +73,7 @@ class Model:
     task: str
     classes: list[str]
     class_counts: list[int]
+    left_out: dict[str, int]
     seed: int
     synthetic: bool
     bits: int | None
@@ -93,6 +96,8 @@ class Model:
             "class_counts": has_names
             and has_counts
             and len(self.class_counts) == len(self.classes),
+            "left_out": isinstance(self.left_out, dict)
+            and all(map(_is_count, self.left_out.values())),
             "seed": type(self.seed) is int,
             "synthetic": isinstance(self.synthetic, bool),
             "bits": self.bits is None or _is_count(self.bits, 32),

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import methods
+from .._extras import MissingExtraError
 from ..batch._patches import Point
 from ..datasets import Film
 from ..evaluate._reading import Progress, quietly
@@ -105,7 +106,7 @@ def _outcomes(
         try:
             prepared = method.prepare(*pixels_of(view, model))
             return prepared if is_batched else method.describe(prepared)
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, MissingExtraError) as error:
             return str(error)
 
     results = in_threads(read, asked)

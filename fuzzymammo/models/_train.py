@@ -74,6 +74,12 @@ def train(
     side = next((item.settings.get("patch") for item in items if isinstance(item, Table)), None)
     # On mini-MIAS alone, a patch's millimetres are the share of a film that stands in for them.
     is_to_scale = any(film.pixel_spacing and film.dataset != _mias.DATASET for film in used)
+    left_out = {
+        **rows.left_out,
+        "unusable_films": len(rows.left_out["unusable_films"]),  # Their ids stay out.
+        "without_label": len(rows.films) - len(known),
+        "to_balance": len(known) - len(used),
+    }
     depths = {film.bits and int(film.bits) for film in used}
     return Model(
         method=method.name,
@@ -81,6 +87,7 @@ def train(
         task=task,
         classes=classes,
         class_counts=np.bincount(truth[kept]).tolist(),
+        left_out={reason: count for reason, count in left_out.items() if count},
         seed=seed,
         synthetic=any(film.synthetic for film in used),
         bits=depths.pop() if len(depths) == 1 else None,

@@ -47,6 +47,18 @@ def test_format_1_gives_the_scores_of_the_release_that_wrote_it(path):
     np.testing.assert_allclose(found.scores, expected, rtol=1e-4, atol=1e-6)
 
 
+@each_stored
+def test_an_odd_film_costs_no_other_its_prediction(path):
+    model, film = io.load_model(path), new_films()[0]
+    odd = [np.zeros((96, 96), np.uint8), np.full((1, 1), 9), np.full((96, 96), np.nan)]
+    odd.append(np.arange(600, dtype=np.uint16).reshape(2, -1))
+    alone = models.predict(model, film, centers=centers_for(model, [film]))
+    centers = [(0, 0)] * len(odd) + alone.centers if model.options["patches"] else None
+    among = models.predict(model, [*odd, film], centers=centers)
+    assert "NaN" in among.errors[2]
+    np.testing.assert_allclose(among.scores[-1], alone.scores[0], rtol=1e-5)
+
+
 def test_format_1_has_every_method_and_every_kind_of_step():
     stored = list(map(io.load_model, STORED))
     assert {model.method for model in stored} == methods.METHODS.keys()

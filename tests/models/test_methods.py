@@ -129,6 +129,13 @@ def test_balance_keeps_the_films_that_evaluation_keeps():
         models.train(kept, **settings),
     )
     np.testing.assert_array_equal(balanced.steps[0]["samples"], by_hand.steps[0]["samples"])
+    assert balanced.left_out == {"to_balance": len(films) - len(kept)}
+
+
+def test_films_that_are_left_out_are_counted_and_not_named():
+    first, second, *films = training_films()
+    films += dataclasses.replace(first, fault="cut"), dataclasses.replace(second, density=None)
+    assert models.train(films).left_out == {"unusable_films": 1, "without_label": 1}
 
 
 def test_a_table_trains_the_same_model_as_its_films(tmp_path):
