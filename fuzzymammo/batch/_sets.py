@@ -119,6 +119,7 @@ FEATURE_SETS = {
     "mm-anfis": _method_set(methods.MmAnfis, regions="fixed"),
     "ipfcm": _method_set(methods.Ipfcm),
     "ridgelet-anfis": _method_set(methods.RidgeletAnfis),
+    "recommended": _method_set(methods.Recommended),
 }
 
 

@@ -87,7 +87,7 @@ def evaluate(
     ],
     out: Out,
     method: Annotated[
-        str, Option(help="Such as hanman, mm-anfis, ipfcm or ridgelet-anfis.")
+        str, Option(help="Such as recommended, hanman, mm-anfis, ipfcm or ridgelet-anfis.")
     ] = "hanman",
     patches: Annotated[
         bool,

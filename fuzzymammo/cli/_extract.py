@@ -73,7 +73,7 @@ def extract(
         str,
         Option(
             help="With commas: glcm, pseudo-zernike, zernike, wavelet, curvelet, ridgelet, "
-            "histogram, or a method's own: hanman, mm-anfis, ipfcm, ridgelet-anfis."
+            "histogram, or a method's own: recommended, hanman, mm-anfis, ipfcm, ridgelet-anfis."
         ),
     ] = "hanman",
     settings: Annotated[

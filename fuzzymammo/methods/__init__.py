@@ -1,4 +1,4 @@
-"""Whole systems, from a film's pixels to its class: one for each paper."""
+"""Whole systems, from a film's pixels to its class: one for each paper, and our own."""
 
 from ._base import Method
 from ._registry import METHODS, create
@@ -7,6 +7,7 @@ from .fuzzy_ensemble import FuzzyEnsemble
 from .hanman import Hanman
 from .ipfcm import Ipfcm
 from .mm_anfis import MmAnfis
+from .recommended import Recommended
 from .ridgelet_anfis import RidgeletAnfis
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Ipfcm",
     "Method",
     "MmAnfis",
+    "Recommended",
     "RidgeletAnfis",
     "create",
 ]

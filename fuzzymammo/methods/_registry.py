@@ -12,6 +12,7 @@ from .fuzzy_ensemble import FuzzyEnsemble
 from .hanman import Hanman
 from .ipfcm import Ipfcm
 from .mm_anfis import MmAnfis
+from .recommended import Recommended
 from .ridgelet_anfis import RidgeletAnfis
 
 METHODS: dict[str, type[Method]] = {
@@ -23,6 +24,7 @@ METHODS: dict[str, type[Method]] = {
         RidgeletAnfis,
         FuzzyEnsemble,
         CnnHanman,
+        Recommended,
     )
 }
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

@@ -11,6 +11,7 @@ PATIENTS = 36
 QUICK = {
     "hanman": {},
     "ipfcm": {},
+    "recommended": {},
     "ridgelet-anfis": {"angles": 6},
     "mm-anfis": {"iterations": 5, "annealing_steps": 300},
 }

@@ -18,6 +18,7 @@ CASES = {
     "ridgelet-anfis": [{"angles": 6, "rules": 2}],
     "fuzzy-ensemble": [{"head": 4, "rule": rule} for rule in ensemble.RULES],
     "cnn-hanman": [{}],
+    "recommended": [{}],
 }
 
 

@@ -1,0 +1,98 @@
+"""A breast's density, and the texture of its tissue from the darkest quarter to the brightest.
+
+Lengths are in pixels of a film that is 512 long: about 0.4 mm each.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import features, segment
+from ..segment._imaging import blur_inside, box_of, depth_in, resized
+
+_SIGMAS = (1, 2, 4, 8)
+_CELL, _NEIGHBOURHOOD = 4, 2.5  # Local statistics are smooth, so cells can stand for pixels.
+_DISTANCES = (1, 4, 12)
+_COOCCURRENCE = (
+    "contrast", "correlation", "joint_entropy", "inverse_difference", "information_correlation_1",
+)  # fmt: skip
+_FAT = 0.1  # The quantile of the interior's brightness that stands for fat.
+_FAINTEST = 0.02  # Grey levels. Keeps logarithms and ratios finite on flat tissue.
+
+
+class Breast(NamedTuple):
+    tissue: Array  # Clear of the edges of the skin, the muscle and the film.
+    interior: Array  # Without the outer fifth too, where brightness only follows thickness.
+    depth: Array  # From 0 at the skin to 1.
+    width: float  # Of the largest disc that fits.
+
+    @classmethod
+    def of(cls, regions: Array) -> Self:
+        """Where too little breast was found, the whole image stands in for it."""
+        margin = depth_in(np.pad(regions == segment.BREAST, 1))[1:-1, 1:-1]
+        depth = np.minimum(depth_in(regions > 0), max(regions.shape))
+        depth /= depth.max(where=margin > 0, initial=1)
+        interior = (margin > 6) & (depth > 0.2)
+        everywhere = not interior.any()
+        return cls((margin > 3) | everywhere, interior | everywhere, depth, 2 * margin.max())
+
+
+def _local_measures(film: Array, tissue: Array, depth: Array, is_kept: Array) -> dict[str, Array]:
+    """A value for each kept cell."""
+
+    def cells(image: Array) -> Array:
+        return resized(image, *is_kept.shape)
+
+    def around(image: Array) -> Array:
+        return blur_inside(cells(image), covered, _NEIGHBOURHOOD)[is_kept]
+
+    covered = (cells(tissue) > 0.5) | is_kept
+    image = film.astype(np.float32)
+    blurred = {0: image} | {sigma: blur_inside(image, tissue, sigma) for sigma in _SIGMAS}
+    tone = cells(blurred[4])[is_kept]
+    found = {"tone": tone, "tone_above_fat": tone - np.quantile(tone, _FAT)}
+    found["depth"] = cells(depth)[is_kept]
+    for fine, coarse in itertools.pairwise(blurred):
+        band = (blurred[fine] - blurred[coarse]) * tissue
+        band = (band - blur_inside(band, tissue, _SIGMAS[-1])) * tissue
+        strength = np.abs(band)
+        found[f"band_{coarse}_strength"] = np.log(around(strength) + _FAINTEST)
+        # Fat has thin bright strands on a dark ground, and dense tissue has dark gaps.
+        found[f"band_{coarse}_bright_share"] = around(band > 0)
+        found[f"band_{coarse}_skew"] = around(band * strength) / (around(band**2) + _FAINTEST**2)
+    return found
+
+
+def _by_quarter(film: Array, breast: Breast) -> Iterator[tuple[str, float]]:
+    box = box_of(breast.tissue)
+    film, tissue, interior, depth = (each[box] for each in (film, *breast[:3]))
+    share = resized(interior, *(max(1, side // _CELL) for side in film.shape))
+    local = _local_measures(film, tissue, depth, share >= 0.9 * share.max())
+    order = np.argsort(local["tone"], kind="stable")
+    for number, quarter in enumerate(np.array_split(order, 4), 1):
+        for name, values in local.items():
+            yield f"quarter_{number}_{name}", values[quarter if len(quarter) else order].mean()
+
+
+def _cooccurrence(film: Array, interior: Array) -> Iterator[tuple[str, float]]:
+    for distance in _DISTANCES:
+        offsets = np.multiply(features.OFFSETS, distance).tolist()
+        (values,) = features.glcm_features(
+            film // 4, features=_COOCCURRENCE, offsets=offsets, merge=True, levels=64, mask=interior
+        )
+        names = (f"glcm_{distance}_{name}" for name in _COOCCURRENCE)
+        yield from zip(names, np.nan_to_num(values), strict=True)  # There may be no such pair.
+
+
+def measures(film: Array) -> Iterator[tuple[str, float]]:
+    """Names and values, for an 8-bit film."""
+    regions = segment.breast_regions(film)
+    breast, dense = Breast.of(regions), segment.dense_tissue(film, regions=regions)
+    yield "percent_density", np.nan_to_num(segment.percent_density(dense, regions))
+    yield "breast_width", breast.width
+    yield from _by_quarter(film, breast)
+    yield from _cooccurrence(film, breast.interior)

@@ -1,0 +1,149 @@
+"""How a patch is arranged around its centre: as a mass, as spicules, or as calcifications.
+
+Lengths are in pixels of a patch of 256: 0.2 mm each. Every measure is made of differences within
+the tissue, so that the patch's brightness is no feature, and its background makes no edge.
+"""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from ..segment._imaging import blur, blur_inside, cv2, depth_in
+from ._frames import PATCH_SIDE
+
+ZOOMS = (0.75, 1, 1.33)
+
+_RINGS = (8, 14, 22, 32, 46, 64, 90, 128)  # Outer radii.
+_WIDE_RINGS = ((12, 48), (32, 80), (56, 120))
+_FINE_SIGMAS = (0.8, 1.6, 3.2)
+_SPOT_RADII, _SPOT_RANKS = (24, 56), (1, 3, 8)
+_FAINTEST = 0.02  # Grey levels. Keeps logarithms and ratios finite on flat tissue.
+
+_Y, _X = np.indices((PATCH_SIDE, PATCH_SIDE), np.float32) - PATCH_SIDE // 2
+_RADIUS = np.hypot(_Y, _X)
+_RING = np.digitize(_RADIUS, _RINGS)
+_HALF = np.s_[::2, ::2]  # Enough for all but the finest texture.
+_OUT_Y, _OUT_X = (along[_HALF] / np.maximum(_RADIUS[_HALF], 1) for along in (_Y, _X))
+_OUT_COS, _OUT_SIN = _OUT_X**2 - _OUT_Y**2, 2 * _OUT_X * _OUT_Y  # A line's angle counts doubled.
+
+Measures = Iterator[tuple[str, float]]
+
+
+def tissue_of(patch: Array) -> Array:
+    """All but the background, which is far darker than the centre, and a margin along it."""
+    return depth_in(patch >= 0.35 * np.median(patch[_RADIUS < 16])) > 4
+
+
+def _ring_means(values: Array, mask: Array) -> Array:
+    """Of an image at full or half size. A ring that is all masked gives 0."""
+    rings, count = (_RING if len(mask) == PATCH_SIDE else _RING[_HALF])[mask], len(_RINGS)
+    totals, areas = (np.bincount(rings, each, count)[:count] for each in (values[mask], None))
+    return totals / np.maximum(areas, 1)
+
+
+def _by_ring(name: str, values: Array) -> Measures:
+    return zip((f"{name}_ring_{radius}" for radius in _RINGS), values, strict=False)
+
+
+def _convergence(smooth: Array, tissue: Array) -> Array:
+    """The cosine between the gradient, less the patch's overall slope, and the way inwards."""
+    down, right = (
+        slope - np.median(slope[tissue]) if tissue.any() else slope for slope in np.gradient(smooth)
+    )
+    inwards = -(down * _OUT_Y + right * _OUT_X)
+    return _ring_means(inwards / (np.hypot(down, right) + _FAINTEST), tissue)
+
+
+def _hessian(smooth: Array) -> tuple[Array, Array, Array]:
+    down, right = np.gradient(smooth)
+    yy, xy = np.gradient(down)
+    return yy, xy, np.gradient(right, axis=1)
+
+
+def _dome(smooth: Array, sigma: float) -> dict[str, float]:
+    """At the centre: a mass curves down both ways and has no slope, unlike a strand or an edge."""
+    middle = len(smooth) // 2
+    near = smooth[middle - 2 : middle + 3, middle - 2 : middle + 3]
+    yy, xy, xx = (each[2, 2] * sigma**2 for each in _hessian(near))
+    least, most = np.arcsinh(np.linalg.eigvalsh([[-yy, -xy], [-xy, -xx]]) / 2)
+    slope = np.hypot(*(each[2, 2] * sigma for each in np.gradient(near)))
+    return {"least_curvature": least, "most_curvature": most, "slope": np.log(slope + 0.15)}
+
+
+def _spiculation(smooth: Array, tissue: Array) -> Array:
+    """1 where bright lines point at the centre, and -1 where they circle it."""
+    yy, xy, xx = _hessian(smooth)
+    agreement = (xx - yy) * _OUT_COS + 2 * xy * _OUT_SIN
+    cosine = agreement / (np.hypot(xx - yy, 2 * xy) + _FAINTEST**2)
+    return _ring_means(cosine, tissue & (xx + yy < 0))
+
+
+def _distortion(name: str, band: Array, tissue: Array) -> Measures:
+    """How far the grain of the tissue leaves its prevailing direction to point at the centre."""
+    down, right = np.gradient(band)
+    energy = blur(right**2 + down**2, 1.5) + _FAINTEST**2
+    cos, sin = (blur(each, 1.5) / energy for each in (down**2 - right**2, -2 * down * right))
+    for inner, outer in _WIDE_RINGS:
+        ring = tissue & (inner <= _RADIUS[_HALF]) & (outer > _RADIUS[_HALF])
+        parts = (np.cov(a[ring], b[ring])[0, 1] for a, b in [(cos, _OUT_COS), (sin, _OUT_SIN)])
+        yield f"{name}_ring_{outer}", sum(parts) if ring.sum() > 1 else 0
+
+
+def _spots(name: str, band: Array, tissue: Array) -> Measures:
+    """The highest peaks, in grey levels and against the texture around them."""
+    is_peak = tissue & (band == cv2.dilate(band, np.ones((5, 5), np.uint8)))
+    salience = band / (blur_inside(np.abs(band), tissue, 6) + _FAINTEST)
+    for radius in _SPOT_RADII:
+        is_near = is_peak & (radius > _RADIUS)
+        for kind, values in (("height", band), ("salience", salience)):
+            peaks = np.sort(np.append(values[is_near], np.zeros(_SPOT_RANKS[-1])))
+            for rank in _SPOT_RANKS:
+                yield f"{name}_spot_{rank}_within_{radius}_{kind}", np.log(peaks[-rank] + 0.1)
+
+
+def _roughness(name: str, band: Array, tissue: Array) -> Measures:
+    """The band's strength, and that of every other ring against it."""
+    strength = np.abs(band)
+    overall = np.log(strength[tissue].sum() / max(1, tissue.sum()) + _FAINTEST)
+    rings = np.log(_ring_means(strength, tissue) + _FAINTEST) - overall
+    yield f"{name}_strength", overall
+    yield from itertools.islice(_by_ring(f"{name}_strength", rings), 1, 6, 2)
+
+
+def _view_measures(patch: Array) -> Measures:
+    image, tissue = patch.astype(np.float32), tissue_of(patch)
+    if tissue.any():
+        image -= np.median(image[tissue])
+    yield from _by_ring("drop", -np.diff(_ring_means(image, tissue)))
+
+    blurred = [image, *(blur_inside(image, tissue, sigma) for sigma in _FINE_SIGMAS)]
+    for number, (fine, coarse) in enumerate(itertools.pairwise(blurred), 1):
+        yield from _roughness(f"band_{number}", fine - coarse, tissue)
+        if number < len(_FINE_SIGMAS):  # The coarsest band is wider than a calcification.
+            yield from _spots(f"band_{number}", fine - coarse, tissue)
+
+    half, tissue = blurred[1][_HALF], tissue[_HALF]
+    smooth = {0: half} | {
+        sigma: blur_inside(half, tissue, sigma / 2) for sigma in (2, 4, 8, 16, 32)
+    }
+    for sigma in (2, 4):
+        yield from _by_ring(f"spiculation_{sigma}", _spiculation(smooth[sigma], tissue))
+    for finer, sigma in itertools.pairwise((0, 2, 4, 8)):
+        yield from _distortion(f"distortion_{sigma}", smooth[finer] - smooth[sigma], tissue)
+    for sigma in (2, 4, 8):
+        yield from _by_ring(f"convergence_{sigma}", _convergence(smooth[sigma], tissue))
+    for sigma in (4, 8, 16, 32):
+        for name, value in _dome(smooth[sigma], sigma / 2).items():
+            yield f"centre_{sigma}_{name}", value
+
+
+def measures(patch: Array) -> Measures:
+    """Names and values, for an 8-bit patch: the same ones at each of `ZOOMS` in turn."""
+    for zoom in ZOOMS:
+        matrix = cv2.getRotationMatrix2D((PATCH_SIDE // 2,) * 2, 0, zoom)
+        view = cv2.warpAffine(patch, matrix, patch.shape, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+        for name, value in _view_measures(view):
+            yield f"zoom_{round(100 * zoom)}_{name}", value
