@@ -80,7 +80,7 @@ def rebuilt(model: Model) -> tuple[methods.Method, Callable[[Array], Array]]:
         raise ValueError("give a model from models.train or io.load_model")
     try:
         method = methods.create(model.method, model.options)
-        transform, classifier = _steps.rebuild(model.steps, model.features, len(model.classes))
+        classifier = _steps.rebuild(model.steps, model.features, len(model.classes))
     except (ValueError, TypeError) as error:
         raise _unusable(model, error) from None
 
@@ -88,7 +88,7 @@ def rebuilt(model: Model) -> tuple[methods.Method, Callable[[Array], Array]]:
         if rows.shape[1:] != (model.features,):
             raise _unusable(model, f"it takes {model.features} features, not {rows.shape[1]}")
         with np.errstate(all="ignore"):
-            scores = method.scores(classifier, transform(rows))
+            scores = method.scores(classifier, rows)
         if not np.isfinite(scores).all():
             raise _unusable(model, "its scores are not finite")
         return scores

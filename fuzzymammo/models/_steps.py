@@ -1,6 +1,8 @@
 """A fitted estimator as a list of stored steps, and back. These tables are the schema's kinds."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from sklearn.decomposition import PCA
@@ -36,7 +38,7 @@ TRANSFORMERS = {
     "selection": Kind(select.AnnealingSelector, own.store_selection, own.rebuild_selection),
     "regions": Kind(LearnedRegionFeatures, own.store_regions, own.rebuild_regions),
 }
-# These rebuild what `Method.scores` takes.
+# These rebuild an object with `decision_function` or `predict_proba`.
 CLASSIFIERS = {
     "hanman": Kind(classify.HanmanClassifier, own.store_hanman, own.rebuild_hanman),
     "anfis": Kind(classify.ANFISClassifier, own.store_anfis, own.rebuild_anfis),
@@ -69,10 +71,8 @@ def _through(transforms: Sequence[Callable[[Array], Array]], rows: Array) -> Arr
     return rows
 
 
-def rebuild(
-    steps: Sequence[Mapping[str, Any]], width: int, classes: int
-) -> tuple[Callable[[Array], Array], Any]:
-    """What is done to rows of `width` columns, and the classifier that then gets them."""
+def rebuild(steps: Sequence[Mapping[str, Any]], width: int, classes: int) -> Any:
+    """What `Method.scores` takes in place of the fitted estimator, for rows of `width` columns."""
     if not 1 <= len(steps) <= _MOST_STEPS:
         raise ValueError(f"it has {len(steps)} steps, not 1 to {_MOST_STEPS}")
     transforms = []
@@ -81,4 +81,6 @@ def rebuild(
         transform, width = kind.rebuild(Fields(step, width, classes))
         transforms.append(transform)
     kind = CLASSIFIERS[one_of("the last step", steps[-1].get("kind"), CLASSIFIERS)]
-    return lambda rows: _through(transforms, rows), kind.rebuild(Fields(steps[-1], width, classes))
+    last = kind.rebuild(Fields(steps[-1], width, classes))
+    output = "decision_function" if hasattr(last, "decision_function") else "predict_proba"
+    return SimpleNamespace(**{output: partial(_through, [*transforms, getattr(last, output)])})

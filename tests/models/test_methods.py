@@ -75,9 +75,9 @@ def test_predictors_agree_with_scikit_learn(estimator, classes):
     if isinstance(estimator, DecisionTreeClassifier):  # Rounding to float32 decides these.
         cut = estimator.tree_.threshold[0]
         X[-3:, estimator.tree_.feature[0]] = np.nextafter(cut, [-np.inf, cut, np.inf])
-    transform, rebuilt = _steps.rebuild(_steps.store(estimator, X[:100]), 8, classes)
+    rebuilt = _steps.rebuild(_steps.store(estimator, X[:100]), 8, classes)
     scores = methods.Hanman().scores
-    np.testing.assert_allclose(scores(rebuilt, transform(X)), scores(estimator, X), atol=1e-9)
+    np.testing.assert_allclose(scores(rebuilt, X), scores(estimator, X), atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_features_that_never_vary_are_stored_too(estimator, tmp_path):
     steps = _steps.store(estimator.fit(X, [0, 1] * 3 + [1]), X)
     model = models.train(training_films(), "hanman", "abnormal")
     steps = through_a_file(dataclasses.replace(model, steps=steps), tmp_path).steps
-    np.testing.assert_allclose(scores(_steps.rebuild(steps, 2, 2)[1], X), scores(estimator, X))
+    np.testing.assert_allclose(scores(_steps.rebuild(steps, 2, 2), X), scores(estimator, X))
 
 
 @pytest.mark.parametrize("estimator", [GaussianNB(), SVC(kernel="poly")])
