@@ -14,6 +14,13 @@ import fuzzymammo
 from ._terminal import progress, say
 
 Out = Annotated[Path, Option(help="Folder for report.html, predictions.csv and metrics.json.")]
+Folds = Annotated[int, Option(help="Folds, split by patient.")]
+Repeats = Annotated[int, Option(help="Times to draw new folds; metrics are averaged.")]
+Seed = Annotated[int, Option(help="Seed of all that is drawn at random.")]
+IndependentFilms = Annotated[
+    bool,
+    Option("--independent-films", help="Each film without a patient is a different woman's."),
+]
 
 
 def _check_writable(out: Path) -> None:
@@ -93,9 +100,9 @@ def evaluate(
         bool,
         Option("--patches", help="Classify a patch around each lesion, and of each normal breast."),
     ] = False,
-    folds: Annotated[int, Option(help="Folds, split by patient.")] = 5,
-    repeats: Annotated[int, Option(help="Times to draw new folds; metrics are averaged.")] = 1,
-    seed: Annotated[int, Option(help="Seed of all that is drawn at random.")] = 0,
+    folds: Folds = 5,
+    repeats: Repeats = 1,
+    seed: Seed = 0,
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="OPTION=VALUE", help="A method's option, such as feature=Fe1."),
@@ -107,10 +114,7 @@ def evaluate(
         bool,
         Option("--official-split", help="CBIS-DDSM's split, less the patients on both sides."),
     ] = False,
-    independent_films: Annotated[
-        bool,
-        Option("--independent-films", help="Each film without a patient is a different woman's."),
-    ] = False,
+    independent_films: IndependentFilms = False,
     leaky_film_split: Annotated[
         bool, Option("--leaky-film-split", help="Split by film, only to measure how that leaks.")
     ] = False,

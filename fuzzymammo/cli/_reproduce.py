@@ -9,7 +9,15 @@ from typer import Argument, Option
 
 import fuzzymammo
 
-from ._evaluate import _check_writable, _each_warning_once, _options
+from ._evaluate import (
+    Folds,
+    IndependentFilms,
+    Repeats,
+    Seed,
+    _check_writable,
+    _each_warning_once,
+    _options,
+)
 from ._terminal import progress, say
 
 _COLUMNS = {
@@ -46,8 +54,8 @@ def _show(result: Any) -> None:
     if result.settings["synthetic"]:
         say("Synthetic data: these scores say nothing about real mammograms.")
     say(design(result))
-    say("Accuracy in percent, with its 95% interval. The baseline names the largest class.")
-    say("By film is leaky: its folds let a woman be on both sides.")
+    say("Accuracy in percent, unless the task names another metric, with its 95% interval.")
+    say("The baseline names the largest class. By film is leaky: a woman can be on both sides.")
     cells, notes = as_text(result)
     lines = [{name: name.replace("_", " ") for name in _COLUMNS}, *cells]
     widths = {name: max(len(line.get(name, "")) for line in lines) for name in _COLUMNS}
@@ -60,6 +68,8 @@ def _show(result: Any) -> None:
     for name, group in itertools.groupby(by_name, lambda test: test["test"]):
         tests = list(group)
         say(f"{name}. {tests[0]['assumptions']}")
+        if claimed := tests[0]["claimed"]:
+            say(f"  The paper: {claimed}")
         for test in tests:
             where = " on ".join(filter(None, (test["method"], test["task"])))
             say(f"  {where}: {outcome_of(test)}")
@@ -77,13 +87,10 @@ def reproduce(
         list[str] | None,
         Option("--set", metavar="METHOD.OPTION=VALUE", help="Such as fuzzy-ensemble.head=256."),
     ] = None,
-    folds: Annotated[int, Option(help="Folds, split by patient.")] = 5,
-    repeats: Annotated[int, Option(help="Times to draw new folds; metrics are averaged.")] = 1,
-    seed: Annotated[int, Option(help="Seed of all that is drawn at random.")] = 0,
-    independent_films: Annotated[
-        bool,
-        Option("--independent-films", help="Each film without a patient is a different woman's."),
-    ] = False,
+    folds: Folds = 5,
+    repeats: Repeats = 1,
+    seed: Seed = 0,
+    independent_films: IndependentFilms = False,
 ) -> None:
     """Run every method on the tasks of its paper, and set each claim beside what is measured."""
     options = _by_method(settings or [])

@@ -22,7 +22,7 @@ class Claim:
     source: str
     dataset: str = _mias.DATASET
     is_floor: bool = False  # The paper says "above".
-    note: str = ""
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,9 @@ def _mm_anfis() -> Iterator[Experiment]:
     seven = 'The paper also gives 94.14% as "the AUC and sensitivity" for all masses.'
     for task, metric, claim in (
         ("abnormal", "accuracy", Claim(98.6, "Section 4", is_floor=True)),
-        ("malignant", "auc", Claim(96.89, "Section 4", note=both)),
-        ("lesion-type", "accuracy", Claim(92, "Section 4", is_floor=True, note=word)),
-        ("finding", "accuracy", Claim(90, "Section 5", is_floor=True, note=seven)),
+        ("malignant", "auc", Claim(96.89, "Section 4", notes=[both])),
+        ("lesion-type", "accuracy", Claim(92, "Section 4", is_floor=True, notes=[word])),
+        ("finding", "accuracy", Claim(90, "Section 5", is_floor=True, notes=[seven])),
     ):
         yield Experiment("mm-anfis", task, [claim], metric=metric)
 
@@ -95,17 +95,17 @@ def _ipfcm() -> Iterator[Experiment]:
     table = {"fuzzy-svm": 98.85, "svm": 88.13, "tree": 82.5, "rough-sets": 96.1}
     for task in ("malignant", "abnormal"):
         for classifier, percent in table.items():
-            twice = " Its text also gives 98.45%." if classifier == "fuzzy-svm" else ""
-            claim = Claim(percent, "Table 6", note=unnamed + twice)
+            twice = ["The paper's text also gives 98.45%."] if classifier == "fuzzy-svm" else []
+            claim = Claim(percent, "Table 6", notes=[unnamed, *twice])
             yield Experiment("ipfcm", task, [claim], {"classifier": classifier})
 
 
 def _ridgelet_anfis() -> Iterator[Experiment]:
     mean = 'The paper\'s mean "MDI" is read as the balanced accuracy.'
-    counts = " It counts 122 normal, 78 benign and 122 malignant films, unlike mini-MIAS's table."
+    counts = "The paper counts 122 normal, 78 benign and 122 malignant films, unlike mini-MIAS."
     claims = [
-        Claim(97.3, "Table 1", note=mean + counts),
-        Claim(97.6, "Table 2", _ddsm.DATASET, note=mean),
+        Claim(97.3, "Table 1", notes=[mean, counts]),
+        Claim(97.6, "Table 2", _ddsm.DATASET, notes=[mean]),
     ]
     yield Experiment("ridgelet-anfis", "severity", claims, metric="balanced_accuracy")
 
@@ -114,7 +114,7 @@ def _fuzzy_ensemble() -> Iterator[Experiment]:
     pool = "a balanced pool of BCDR, MIAS, INbreast and CBIS-DDSM"
     best = "The paper gives each rule a figure for each of its three networks; this is the best."
     for rule, percent in {"fitted-gompertz": 98.986, "average": 96.847, "sugeno": 97.297}.items():
-        claim = Claim(percent, "Table 2", pool, note=best)
+        claim = Claim(percent, "Table 2", pool, notes=[best])
         yield Experiment("fuzzy-ensemble", "severity", [claim], {"rule": rule})
 
 

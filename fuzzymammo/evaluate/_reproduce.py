@@ -70,7 +70,7 @@ def _claim(job: _Job, datasets: list[str]) -> tuple[Claim | None, list[str]]:
     if not claims:
         return None, []
     claim = next((each for each in claims if [each.dataset] == datasets), claims[0])
-    notes = [claim.note] if claim.note else []
+    notes = list(claim.notes)
     if [claim.dataset] != datasets:
         notes.append(f"The claim is for {claim.dataset}, not for the data that was run.")
     papers = {field.name: field.default for field in dataclasses.fields(METHODS[experiment.method])}
@@ -98,6 +98,8 @@ def _row(job: _Job, outcome: Mapping[str, Any] | str, datasets: list[str]) -> di
             *(outcome["films"], outcome["patients"]),
         )
         notes += outcome["caveats"]
+        if sum(map(any, zip(*outcome["confusion_matrix"], strict=True))) == 1:
+            notes.append("The method named the same class every time.")
         if unusable := len(outcome["unusable_films"]):
             notes.append(f"{unusable} films are unusable, and were left out.")
     varied = [str(job.options[name]) for name in experiment.variant if name != "patches"]

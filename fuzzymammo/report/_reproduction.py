@@ -34,7 +34,7 @@ def _cells(row: Mapping[str, Any], notes: list[str]) -> dict[str, str]:
     remarks += row["notes"]
     notes += (remark for remark in remarks if remark not in notes)
     claimed = row["claimed"] and f"{'>' * row['claim_is_floor']}{100 * row['claimed']:g}"
-    metric = "" if row["metric"] == "accuracy" else f", {METRICS[row['metric']]}"
+    metric = "" if row["metric"] == "accuracy" else f" ({METRICS[row['metric']]})"
     cells = {
         "method": f"{row['method']} {row['variant']}".strip(),
         "task": row["task"] + (", patches" if row["per"] == "patch" else "") + metric,

@@ -1,19 +1,16 @@
 """The three files of an evaluation."""
 
-import json
 import os
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from ..evaluate import METRICS, Evaluation
 from ..evaluate._metrics import RESAMPLES
 from ..evaluate._rows import whole_id
 from ..io.tables import as_csv
 from ._figures import feature_maps, roc_curves
+from ._files import as_json, render, replace_all
 
 
 def _rows(result: Mapping[str, Any]) -> str:
@@ -44,13 +41,9 @@ def cohort(result: Mapping[str, Any]) -> list[str]:
 
 
 def _page(evaluation: Evaluation) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
     sample = evaluation.sample
-    return templates.get_template("evaluation.html").render(
+    return render(
+        "evaluation.html",
         result=evaluation.metrics,
         rows=_rows(evaluation.metrics),
         names=METRICS,
@@ -87,19 +80,9 @@ def write(evaluation: Evaluation, out: str | os.PathLike[str]) -> Path:
     Returns the path of the page, which needs no other file and no network.
     """
     contents = {
-        "metrics.json": json.dumps(evaluation.metrics, indent=2, default=float) + "\n",
+        "metrics.json": as_json(evaluation.metrics),
         "predictions.csv": _predictions(evaluation),
         "report.html": _page(evaluation),
     }
-    folder = Path(out)
-    folder.mkdir(parents=True, exist_ok=True)
-    drafts = {name: folder / f".{name}.{uuid.uuid4().hex}" for name in contents}
-    try:
-        for name, draft in drafts.items():
-            draft.write_text(contents[name], "utf-8", "backslashreplace", newline="")
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
-    return folder / "report.html"
+    replace_all(Path(out), contents)
+    return Path(out) / "report.html"

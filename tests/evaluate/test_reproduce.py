@@ -100,6 +100,13 @@ def test_a_methods_caveats_are_on_its_rows(films, monkeypatch):
     assert "A small head." in by_task(films)["density"]["notes"]
 
 
+def test_a_row_says_when_only_one_class_was_ever_named(films):
+    blank = [dataclasses.replace(film, source=np.zeros((8, 8), np.uint8).copy) for film in films]
+    note = "The method named the same class every time."
+    assert note in by_task(blank)["density"]["notes"]
+    assert note not in by_task(films)["density"]["notes"]
+
+
 def test_a_journal_serves_only_the_same_films_and_settings(films):
     films = [dataclasses.replace(film, severity=None, lesions=()) for film in films]
     journal, made = {}, []
