@@ -19,14 +19,18 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
     return int(value)
 
 
+def _is_real(value: object) -> bool:
+    return isinstance(value, float | numbers.Real)
+
+
 def real_number(name: str, value: Any, least: float, most: float) -> float:
-    if not (isinstance(value, float | numbers.Real) and least <= float(value) <= most):
+    if not (_is_real(value) and least <= value <= most):
         raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
     return float(value)
 
 
 def number_above(name: str, value: Any, floor: float, most: float) -> float:
-    if not (isinstance(value, float | numbers.Real) and floor < float(value) <= most):
+    if not (_is_real(value) and floor < value <= most):
         raise ValueError(f"{name} must be greater than {floor:g}, up to {most:g}, not {value!r}")
     return float(value)
 

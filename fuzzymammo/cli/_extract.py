@@ -13,7 +13,7 @@ from typer import Argument, Exit, Option
 
 import fuzzymammo
 
-from ._evaluate import _options
+from ._shared import parse_options
 from ._terminal import progress, say
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def _slurm_options(texts: list[str]) -> dict[str, str]:
     pairs = [pair for text in texts for pair in re.split(r",(?=\s*[\w-]+=)", text)]
     if faulty := [pair for pair in pairs if "=" not in pair]:
         raise ValueError(f"--slurm takes options such as jobs=4,cores=16, not {faulty[0]!r}")
-    return _options(pairs)
+    return parse_options(pairs)
 
 
 @contextlib.contextmanager
@@ -104,7 +104,7 @@ def extract(
     from .. import batch
 
     choices: dict[str, Any] = {
-        "options": _options(settings or []),
+        "options": parse_options(settings or []),
         "slurm": _slurm_options(slurm) if slurm else None,
         "shard": _shard(shard),
     }

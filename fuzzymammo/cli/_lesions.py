@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import fuzzymammo
 
-from ._evaluate import _each_warning_once
+from ._shared import each_warning_once
 from ._terminal import progress, say
 
 
@@ -24,7 +24,7 @@ def lesion_study(
     films = [film for path in data for film in fuzzymammo.datasets.load(path)]
     names = [name.strip() for name in segmenters.split(",")]
     evaluate = fuzzymammo.evaluate
-    with _each_warning_once():
+    with each_warning_once():
         study = evaluate.lesion_study(films, segmenters=names, patches=patches, progress=progress)
     unit = "Patches" if patches else "Films"
     say(f"| Lesions | {unit} | Segmenter | {' | '.join(map(str.title, evaluate.PIXEL_METRICS))} |")

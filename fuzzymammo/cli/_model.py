@@ -11,7 +11,21 @@ from typer import Argument, Exit, Option
 import fuzzymammo
 
 from .._checks import number_above, whole_number
-from ._evaluate import _check_writable, _each_warning_once, _open, _options
+from ._shared import (
+    Balance,
+    Data,
+    IndependentFilms,
+    Method,
+    Patches,
+    Seed,
+    Settings,
+    Task,
+    check_writable,
+    each_warning_once,
+    films_at,
+    films_or_tables,
+    parse_options,
+)
 from ._terminal import progress, say
 
 
@@ -31,41 +45,27 @@ def _is_predictions(path: Path) -> bool:
 
 def _check_replaceable(out: Path, what: str, is_one: Callable[[Path], bool]) -> None:
     """A slip in --out must not cost a film or a table of labels."""
-    _check_writable(out.parent)
+    check_writable(out.parent)
     if out.exists() and not (out.is_file() and (out.stat().st_size == 0 or is_one(out))):
         raise ValueError(f"{out} exists, and is not {what}: give --out another file's name")
 
 
 def train(
-    data: Annotated[
-        list[Path], Argument(help="Folders to pool: datasets, or tables that extract wrote.")
-    ],
-    task: Annotated[
-        str, Option(help="abnormal, malignant, severity, density, lesion-type or finding.")
-    ],
+    data: Data,
+    task: Task,
     out: Annotated[Path, Option(help="The model's file.")],
-    method: Annotated[str, Option(help="Any that evaluate takes.")] = "hanman",
-    patches: Annotated[
-        bool, Option("--patches", help="Train on a patch around each lesion, and normal ones.")
-    ] = False,
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="OPTION=VALUE", help="A method's option, such as feature=Fe1."),
-    ] = None,
-    seed: Annotated[int, Option(help="Seed of all that is drawn at random.")] = 0,
-    balance: Annotated[
-        bool, Option("--balance", help="Keep as many films of each class as the smallest has.")
-    ] = False,
-    independent_films: Annotated[
-        bool,
-        Option("--independent-films", help="Each film without a patient is a different woman's."),
-    ] = False,
+    method: Method = "hanman",
+    patches: Patches = False,
+    settings: Settings = None,
+    seed: Seed = 0,
+    balance: Balance = False,
+    independent_films: IndependentFilms = False,
 ) -> None:
     """Train a method on all the labelled films, and save it as one file."""
-    options = _options(settings or [])
+    options = parse_options(settings or [])
     _check_replaceable(out, "a model", _is_model)
-    films = [item for path in data for item in _open(path)]
-    with _each_warning_once():
+    films = films_or_tables(data)
+    with each_warning_once():
         model = fuzzymammo.models.train(
             films,
             method,
@@ -95,14 +95,6 @@ def _center(text: str) -> tuple[float, float]:
     except ValueError:
         raise ValueError(f"--center takes ROW,COLUMN, such as 600,535, not {text!r}") from None
     return row, column
-
-
-def _films(given: Path, stated: dict[str, Any]) -> list[Any]:
-    from ..models._views import as_film
-
-    is_dataset = given.is_dir() or given.suffix.lower() in (".csv", ".txt")
-    films = fuzzymammo.datasets.load(given) if is_dataset else [as_film(given)]
-    return [dataclasses.replace(film, **stated) for film in films]
 
 
 def _lines(result: Any) -> Iterator[str]:
@@ -149,8 +141,8 @@ def predict(
     loaded = fuzzymammo.io.load_model(model)
     if out:
         _check_replaceable(out, "an earlier table of predictions", _is_predictions)
-    films = [film for given in images for film in _films(given, stated)]
-    with _each_warning_once():
+    films = [dataclasses.replace(film, **stated) for given in images for film in films_at(given)]
+    with each_warning_once():
         result = fuzzymammo.models.predict(loaded, films, centers=points, progress=progress)
     if all(result.errors):
         raise ValueError(next(_lines(result)))

@@ -9,14 +9,14 @@ from typer import Argument, Option
 
 import fuzzymammo
 
-from ._evaluate import (
+from ._shared import (
     Folds,
     IndependentFilms,
     Repeats,
     Seed,
-    _check_writable,
-    _each_warning_once,
-    _options,
+    check_writable,
+    each_warning_once,
+    parse_options,
 )
 from ._terminal import progress, say
 
@@ -39,7 +39,7 @@ def _by_method(settings: list[str]) -> dict[str, dict[str, str]]:
         method, dot, rest = setting.partition(".")
         if not dot or "=" in method or "=" not in rest:
             raise ValueError(f"--set takes METHOD.option=value, not {setting!r}")
-        options.setdefault(method.strip(), {}).update(_options([rest]))
+        options.setdefault(method.strip(), {}).update(parse_options([rest]))
     return options
 
 
@@ -94,8 +94,8 @@ def reproduce(
 ) -> None:
     """Run every method on the tasks of its paper, and set each claim beside what is measured."""
     options = _by_method(settings or [])
-    _check_writable(out)
-    with _each_warning_once():
+    check_writable(out)
+    with each_warning_once():
         result = fuzzymammo.report.reproduce(
             [film for path in data for film in fuzzymammo.datasets.load(path)],
             out,

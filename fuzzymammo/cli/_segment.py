@@ -8,16 +8,15 @@ from typer import Argument, Exit, Option
 import fuzzymammo
 
 from .._extras import require
+from ._shared import films_at
 from ._terminal import progress, say
 
 _FAILURES_SHOWN = 10
 
 
 def _films(given: Path, out: Path) -> list[Any]:
-    if given.is_file() and given.suffix.lower() not in (".csv", ".txt"):
-        return [fuzzymammo.datasets.Film(given.stem, given)]
     ours = [(out / kind).resolve() for kind in ("masks", "overlays", "sheets")]
-    films = fuzzymammo.datasets.load(given)
+    films = films_at(given)
     # An earlier run's pictures may lie inside the folder.
     return [film for film in films if not any(path.resolve().parent in ours for path in film.files)]
 

@@ -50,7 +50,7 @@ def test_segment_writes_masks_and_goes_on_after_a_bad_film(tmp_path, capsys):
 
 def test_a_missing_film_is_a_mistake(tmp_path, capsys):
     assert _run("segment", tmp_path / "absent.png", "--out", tmp_path / "out") == 2
-    assert "no such file" in capsys.readouterr().err
+    assert "No such file" in capsys.readouterr().err
 
 
 def test_the_noise_study(tmp_path, capsys):

@@ -1,0 +1,90 @@
+"""Options that several commands take, and the reading of them."""
+
+import contextlib
+import os
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fuzzymammo
+
+from ._terminal import say
+
+Data = Annotated[
+    list[Path], Argument(help="Folders to pool: datasets, or tables that extract wrote.")
+]
+Task = Annotated[
+    str, Option(help="abnormal, malignant, severity, density, lesion-type or finding.")
+]
+Method = Annotated[
+    str,
+    Option(
+        help="recommended, hanman, cnn-hanman, mm-anfis, ipfcm, ridgelet-anfis or fuzzy-ensemble."
+    ),
+]
+Patches = Annotated[
+    bool,
+    Option("--patches", help="Classify a patch around each lesion, and of each normal breast."),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="OPTION=VALUE", help="A method's option, such as feature=Fe1."),
+]
+Balance = Annotated[
+    bool, Option("--balance", help="Keep as many films of each class as the smallest has.")
+]
+Folds = Annotated[int, Option(help="Folds, split by patient.")]
+Repeats = Annotated[int, Option(help="Times to draw new folds; metrics are averaged.")]
+Seed = Annotated[int, Option(help="Seed of all that is drawn at random.")]
+IndependentFilms = Annotated[
+    bool,
+    Option("--independent-films", help="Each film without a patient is a different woman's."),
+]
+
+
+def check_writable(out: Path) -> None:
+    existing = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise ValueError(f"cannot write to {out}: {existing} is not a writable folder")
+
+
+def parse_options(settings: list[str]) -> dict[str, str]:
+    options = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes option=value, not {setting!r}")
+        options[name.strip().replace("-", "_")] = value.strip()
+    return options
+
+
+def films_or_tables(data: list[Path]) -> list[Any]:
+    batch, load = fuzzymammo.batch, fuzzymammo.datasets.load
+    return [
+        item
+        for path in data
+        for item in ([batch.read_table(path)] if batch.is_table(path) else load(path))
+    ]
+
+
+def films_at(given: Path) -> list[Any]:
+    """One film, or those of a dataset's folder or table."""
+    from ..datasets._files import stem
+
+    if given.is_dir() or given.suffix.lower() in (".csv", ".txt"):
+        return fuzzymammo.datasets.load(given)
+    return [fuzzymammo.datasets.Film(stem(given), given)]
+
+
+@contextlib.contextmanager
+def each_warning_once() -> Iterator[None]:
+    """A segmenter may give the same one for every film."""
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            yield
+        finally:
+            for message in dict.fromkeys(str(each.message) for each in caught):
+                say(f"warning: {message}", error=True)
