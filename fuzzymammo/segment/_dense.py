@@ -83,4 +83,4 @@ def percent_density(dense: ArrayLike, regions: ArrayLike) -> float:
     """The dense share of the breast's area, muscle left out, from 0 to 100. NaN with no breast."""
     mask = as_film(dense) != 0
     breast = as_regions("regions", regions, mask) == BREAST
-    return 100 * np.count_nonzero(mask & breast) / (np.count_nonzero(breast) or np.nan)
+    return float(100 * np.count_nonzero(mask & breast) / (np.count_nonzero(breast) or np.nan))

@@ -64,7 +64,10 @@ def test_slurm_options_may_hold_commas():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_run_that_is_told_to_stop_saves_its_rows(tmp_path, capsys, monkeypatch, number):
+def test_a_run_that_is_told_to_stop_saves_its_rows(tmp_path, capsys, monkeypatch, request, number):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def stop_soon(steps, *_, **__):
         yield next(steps)
         signal.raise_signal(number)

@@ -138,11 +138,11 @@ def _add_cluster(
         _add(sums, features + PULL, pull)
         _add(sums, features + PULL_DISTANCE, pull * distance)
         store(near, at, pull)
-    _add_features(tile, near, sums)
+    _add_pulled(tile, near, sums)
 
 
 @step
-def _add_features(tile: Array, pulls: Array, sums: Array) -> None:
+def _add_pulled(tile: Array, pulls: Array, sums: Array) -> None:
     a, b = load(pulls, 0, _LANES), load(pulls, _LANES, _LANES)
     c, d = load(pulls, 2 * _LANES, _LANES), load(pulls, 3 * _LANES, _LANES)
     for feature in range(len(tile)):
