@@ -82,10 +82,8 @@ class CMeans(ClusterMixin, BaseEstimator):
         every = samples = self._samples(X, reset=True)
         weights, heaviest = _as_weights(sample_weight, len(samples))
         if weights is not None and not weights.all():
-            samples, weights = (
-                samples[devices.module_of(samples).asarray(weights > 0)],
-                weights[weights > 0],
-            )
+            kept = weights > 0
+            samples, weights = samples[devices.module_of(samples).asarray(kept)], weights[kept]
         frame = Frame.around(samples)
         rounds = Rounds(samples, weights, frame)
         centers, scales = self._start(rounds, clusters), np.ones(clusters)

@@ -89,10 +89,8 @@ class Rounds:
         """The root mean square distance from the mean, which is the centre of one cluster."""
         mean, rule = np.zeros((1, self.samples.shape[1])), np.array(Rule(2.0))
         move_centers(self._sums(mean, np.ones(1), rule, self._no_labels), mean)
-        return (
-            float(Totals.of(self._sums(mean, np.ones(1), rule, self._no_labels)).variances[0])
-            ** 0.5
-        )
+        (variance,) = Totals.of(self._sums(mean, np.ones(1), rule, self._no_labels)).variances
+        return float(variance) ** 0.5
 
     def pool(self, clusters: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Samples and their weights, few enough to seed from, and distinct enough."""

@@ -80,9 +80,8 @@ def muscle_corner(view: View) -> Array | None:
         return None
     # Steepness counts, since skin folds lie flatter than the muscle.
     best = np.argmax(is_edge * scores * (arcs[:, 1] / lengths) ** 2)
-    if scores[best] < 2 * _LEAST_AGREEMENT * lengths[best] and _fades_upwards(
-        view, *arcs[best, :2]
-    ):
+    is_faint = scores[best] < 2 * _LEAST_AGREEMENT * lengths[best]
+    if is_faint and _fades_upwards(view, *arcs[best, :2]):
         return None
     edge = _follow(falls, *arcs[best])
     step = _step_across(view, edge[: len(edge) // 2], arcs[best, 1::-1] / lengths[best])

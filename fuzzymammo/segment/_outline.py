@@ -5,6 +5,7 @@ import numpy as np
 from fuzzymammo_kernels.edges.cpu import best_path
 from fuzzymammo_kernels.runtime.compile import Array
 
+from ._glare import without_glare
 from ._imaging import along_rays, blur, cv2, depth_in, filled, resized, shape_within, unit_range
 
 _SIDE = 512
@@ -112,7 +113,7 @@ def breast_mask(image: Array, rim: float) -> Array:
     shape = shape_within(image.shape, _SIDE)
     if min(shape) < 4 * _CORE_RADIUS:
         raise ValueError(f"an image of shape {image.shape} is too narrow to be a whole film")
-    film = unit_range(image, *shape)
+    film = unit_range(without_glare(image), *shape)
     if _is_noise(film):
         return nothing
     film, is_film = _without_bands(film)

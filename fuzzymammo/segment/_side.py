@@ -5,6 +5,8 @@ from scipy import ndimage
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from ._glare import without_glare
+
 _THUMBNAIL = 128
 
 
@@ -20,7 +22,7 @@ def side_of(image: Array) -> str | None:
     fills the frame; then it is the bright muscle in the upper corner.
     """
     stride = max(1, max(image.shape) // _THUMBNAIL)
-    film = image[::stride, ::stride] - np.float64(image.min())
+    film = without_glare(image[::stride, ::stride]) - np.float64(image.min())
     stout = ndimage.minimum_filter(film > film.max() / 10, 9, mode="constant")
     parts, count = ndimage.label(ndimage.maximum_filter(stout, 9, mode="constant"))
     if count == 0:

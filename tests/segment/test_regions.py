@@ -47,6 +47,16 @@ def test_depth_and_size_do_not_matter(change):
     assert dice(ndimage.zoom(segment.dense_tissue(changed), zoom, order=0), gland) > 0.85
 
 
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_a_label_far_brighter_than_the_tissue(mirror):
+    image, truth, _ = film()
+    image = image.astype(np.uint16) * 16
+    image[30:60, 270:300] = 65535
+    found = segment.breast_regions(image[:, ::mirror])[:, ::mirror]
+    assert dice(found > 0, truth > 0) > 0.985
+    assert dice(found == 2, truth == 2) > 0.95
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("rows", [np.s_[:], np.s_[70:-70]], ids=["whole", "cut by the frame"])
 def test_a_cc_view_has_no_muscle(seed, rows):

@@ -9,7 +9,7 @@ import numpy as np
 from ..runtime.compile import Array, read_only, routine, serial, step, unsigned
 from ..runtime.lanewise import Lanes, minimum, multiply_add, select
 from ..runtime.parallel import Parallel
-from ..runtime.vectors import convert, join, load, prefetch, splat, store, total, transpose
+from ..runtime.vectors import convert, join, load, prefetch, splat, store, total
 from .formulas import (
     PENALTY,
     PULL,
@@ -36,32 +36,17 @@ _WEIGHT, _LABEL, _SHARE = range(3)
 _NOTES = 3
 
 
-@step
-def _place(values: Lanes, feature: int, at: int, origin: Array, unit: float, tile: Array) -> None:
-    shifted = convert(values, np.float64) - origin[unsigned(feature)]
-    store(tile, feature * TILE + at, shifted * unit)
-
-
 @routine
 def _gather(samples: Array, first: int, origin: Array, unit: float, tile: Array) -> None:
     """Transpose the next samples into `tile`. The last one fills any lanes left."""
-    last, features = len(samples) - 1, len(tile)
+    last = len(samples) - 1
     for at in range(0, TILE, 4):
         a, b = samples[min(first + at, last)], samples[min(first + at + 1, last)]
         c, d = samples[min(first + at + 2, last)], samples[min(first + at + 3, last)]
-        for feature in range(0, features - 3, 4):
-            rows = (
-                load(a, feature, 4),
-                load(b, feature, 4),
-                load(c, feature, 4),
-                load(d, feature, 4),
-            )
-            for next_one, values in enumerate(transpose(rows)):
-                _place(values, feature + next_one, at, origin, unit, tile)
-        for feature in range(features - features % 4, features):
+        for feature in range(len(tile)):
             low = join(load(a, feature, 1), load(b, feature, 1))
-            high = join(load(c, feature, 1), load(d, feature, 1))
-            _place(join(low, high), feature, at, origin, unit, tile)
+            four = convert(join(low, join(load(c, feature, 1), load(d, feature, 1))), np.float64)
+            store(tile, feature * TILE + at, (four - origin[unsigned(feature)]) * unit)
     for at in range((first + TILE) * len(tile), (first + 2 * TILE) * len(tile), 8):
         prefetch(samples, at)
 

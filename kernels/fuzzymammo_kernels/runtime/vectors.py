@@ -332,20 +332,3 @@ def reverse(_: Any, vector: Any) -> Any:
         return _shuffle(builder, values[0], list(range(vector.lanes))[::-1])
 
     return vector(vector), emit
-
-
-@intrinsic
-def transpose(_: Any, rows: Any) -> Any:
-    """The columns of a square, given as a tuple of its rows."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vectors, columns = cgutils.unpack_tuple(builder, values[0]), []
-        for lane in map(_INDEX, range(len(rows))):
-            column = vectors[0]
-            for at, row in enumerate(vectors):
-                value = builder.extract_element(row, lane)
-                column = builder.insert_element(column, value, _INDEX(at))
-            columns.append(column)
-        return context.make_tuple(builder, rows, columns)
-
-    return rows(rows), emit
