@@ -19,6 +19,15 @@ jobs:
       - uses: astral-sh/setup-uv@v6
       - run: .ci/run
 
+  # PyTorch and pretrained weights are too large for .ci/run.
+  deep:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: astral-sh/setup-uv@v6
+      - run: ci/deep.sh
+
   # Both commits are timed on one runner, as runners differ more than commits do.
   regressions:
     if: github.event_name == 'pull_request'
@@ -34,12 +43,13 @@ jobs:
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
 
-  dashboard:
+  # Publishes the manual, with the dashboard beneath it.
+  site:
     if: github.event_name == 'push'
     needs: test
     runs-on: ubuntu-latest
     timeout-minutes: 60
-    concurrency: dashboard
+    concurrency: site
     permissions:
       contents: write
       pages: write
@@ -50,6 +60,7 @@ jobs:
         with:
           fetch-depth: 0
       - uses: astral-sh/setup-uv@v6
+      - run: ci/docs.sh
       - name: Fetch earlier results
         run: |
           if git rev-parse --quiet --verify origin/asv-results; then
@@ -69,7 +80,9 @@ jobs:
           git -c user.name=github-actions -c user.email=github-actions@github.com \
             commit --allow-empty --message "Add results for $GITHUB_SHA"
           git push origin asv-results
+      - name: Put the dashboard in place of its page
+        run: rm -r build/site/dashboard && cp -r .asv/html build/site/dashboard
       - uses: actions/upload-pages-artifact@v4
         with:
-          path: .asv/html
+          path: build/site
       - uses: actions/deploy-pages@v4

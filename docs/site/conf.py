@@ -1,0 +1,38 @@
+"""Sphinx's settings for the manual's site, which ci/docs.sh builds."""
+
+import sys
+from pathlib import Path
+
+import fuzzymammo
+
+sys.path.append(str(Path(__file__).parent))
+
+project = html_title = "fuzzymammo"
+release = fuzzymammo.__version__
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+    "reference",
+]
+
+# The pages are GitHub's Markdown, and link to headings by GitHub's anchors.
+myst_heading_anchors = 4
+smartquotes_action = "D"  # Dashes only: quotes in docstrings are often Python's.
+
+default_role = "py:obj"
+autodoc_preserve_defaults = True
+autodoc_typehints = "none"  # The docstrings give shapes, which say more.
+napoleon_google_docstring = False
+napoleon_custom_sections = [("Attributes", "params_style")]  # Or shapes would be taken for links.
+napoleon_use_param = False
+napoleon_use_rtype = False
+add_module_names = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_static_path = ["style.css"]
+html_css_files = ["style.css"]
+html_copy_source = False
+html_show_copyright = False
