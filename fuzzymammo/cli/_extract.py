@@ -11,15 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-import fuzzymammo
-
-from ._shared import parse_options
+from ._shared import FAILURES_SHOWN, parse_options, pooled
 from ._terminal import progress, say
 
 if TYPE_CHECKING:
     from ..batch import Summary
-
-_FAILURES_SHOWN = 10
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -58,10 +54,10 @@ def _report(summary: "Summary", out: Path) -> None:
     if summary.removed:
         say(f"{summary.removed} films are no longer in the data: their rows are in {out}/_removed")
     if summary.unlocated_lesions:
-        say(f"{summary.unlocated_lesions} lesions have no position, and were left out")
-    for name, reason in list(summary.failed.items())[:_FAILURES_SHOWN]:
+        say(f"{summary.unlocated_lesions} lesions have no usable position, and were left out")
+    for name, reason in list(summary.failed.items())[:FAILURES_SHOWN]:
         say(f"failed: {name}: {reason}", error=True)
-    if len(summary.failed) > _FAILURES_SHOWN:
+    if len(summary.failed) > FAILURES_SHOWN:
         say(f"All failures are listed in {out}/_table.json", error=True)
     say(f"Table: {out}")
 
@@ -108,7 +104,7 @@ def extract(
         "slurm": _slurm_options(slurm) if slurm else None,
         "shard": _shard(shard),
     }
-    films = [film for path in data for film in fuzzymammo.datasets.load(path)]
+    films = pooled(data)
     with _saving_when_terminated():
         summary = batch.extract(
             films,

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import fuzzymammo
 
-from ._shared import each_warning_once
+from ._shared import each_warning_once, pooled
 from ._terminal import progress, say
 
 
@@ -21,7 +21,7 @@ def lesion_study(
     ] = "histogram,morphological",
 ) -> None:
     """Score lesion outlines pixel by pixel, as the ridgelet-anfis paper does."""
-    films = [film for path in data for film in fuzzymammo.datasets.load(path)]
+    films = pooled(data)
     names = [name.strip() for name in segmenters.split(",")]
     evaluate = fuzzymammo.evaluate
     with each_warning_once():

@@ -17,6 +17,7 @@ from ._shared import (
     check_writable,
     each_warning_once,
     parse_options,
+    pooled,
 )
 from ._terminal import progress, say
 
@@ -97,7 +98,7 @@ def reproduce(
     check_writable(out)
     with each_warning_once():
         result = fuzzymammo.report.reproduce(
-            [film for path in data for film in fuzzymammo.datasets.load(path)],
+            pooled(data),
             out,
             methods=methods,
             options=options,

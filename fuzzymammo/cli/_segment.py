@@ -8,17 +8,8 @@ from typer import Argument, Exit, Option
 import fuzzymammo
 
 from .._extras import require
-from ._shared import films_at
+from ._shared import FAILURES_SHOWN, check_writable, films_at
 from ._terminal import progress, say
-
-_FAILURES_SHOWN = 10
-
-
-def _films(given: Path, out: Path) -> list[Any]:
-    ours = [(out / kind).resolve() for kind in ("masks", "overlays", "sheets")]
-    films = films_at(given)
-    # An earlier run's pictures may lie inside the folder.
-    return [film for film in films if not any(path.resolve().parent in ours for path in film.files)]
 
 
 def segment(
@@ -31,12 +22,11 @@ def segment(
     require("cv2")
     from ..report._segmentation import write_segmentation
 
-    films = [film for given in images for film in _films(given, out)]
+    check_writable(out)
+    films = [film for given in images for film in films_at(given)]
     rows = write_segmentation(films, out, progress=progress)
     failed = [row for row in rows if row.error]
-    if len(failed) == len(rows):
-        raise ValueError(failed[0].error if failed else f"found no films outside {out}")
-    for row in failed[:_FAILURES_SHOWN]:
+    for row in failed[:FAILURES_SHOWN]:
         say(f"failed: {row.id}: {row.error}", error=True)
     empty = sum(row.breast_area == 0 for row in rows)
     say(f"{len(rows) - len(failed)} films segmented, {empty} with no breast, {len(failed)} failed")

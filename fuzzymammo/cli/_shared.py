@@ -13,6 +13,8 @@ import fuzzymammo
 
 from ._terminal import say
 
+FAILURES_SHOWN = 10
+
 Data = Annotated[
     list[Path], Argument(help="Folders to pool: datasets, or tables that extract wrote.")
 ]
@@ -61,6 +63,13 @@ def parse_options(settings: list[str]) -> dict[str, str]:
     return options
 
 
+def pooled(data: list[Path]) -> list[Any]:
+    """The films of these datasets, for a command that needs their pixels."""
+    if tables := list(filter(fuzzymammo.batch.is_table, data)):
+        raise ValueError(f"{tables[0]}: is a table of features, with no pixels: give its films")
+    return [film for path in data for film in fuzzymammo.datasets.load(path)]
+
+
 def films_or_tables(data: list[Path]) -> list[Any]:
     batch, load = fuzzymammo.batch, fuzzymammo.datasets.load
     return [
@@ -75,7 +84,7 @@ def films_at(given: Path) -> list[Any]:
     from ..datasets._files import stem
 
     if given.is_dir() or given.suffix.lower() in (".csv", ".txt"):
-        return fuzzymammo.datasets.load(given)
+        return pooled([given])
     return [fuzzymammo.datasets.Film(stem(given), given)]
 
 

@@ -11,18 +11,26 @@ from ..io._dicom import is_dicom
 from ..io._image import SUFFIXES
 
 MOST_FILES = 1_000_000
+SEGMENTED = ("masks", "overlays", "sheets")  # The folders of pictures that `segment` writes.
+
+
+def _warn_unreadable(error: OSError) -> None:
+    warnings.warn(f"left out the folder {error.filename}: {error.strerror}", stacklevel=1)
 
 
 def files_below(folder: Path) -> list[Path]:
-    """Every file below `folder`, through links, without hidden ones or an archiver's litter."""
+    """Every file below `folder`, through links, bar hidden ones, litter and our own pictures."""
     files: list[Path] = []
     visited = set()
-    for here, folders, names in os.walk(folder, followlinks=True):
+    for here, folders, names in os.walk(folder, onerror=_warn_unreadable, followlinks=True):
         if (real := os.path.realpath(here)) in visited:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        ours = SEGMENTED if set(folders).issuperset(SEGMENTED) else ()
+        folders[:] = sorted(
+            name for name in folders if not name.startswith((".", "__MACOSX")) and name not in ours
+        )
         files += (Path(here, name) for name in sorted(names) if not name.startswith("."))
         if len(files) > MOST_FILES:
             raise ValueError(f"{folder}: holds over {MOST_FILES:,} files: give a dataset's folder")

@@ -91,7 +91,8 @@ def load(found: Sequence[Path], files: Sequence[Path]) -> list[Film]:
     rows_of = defaultdict(list)
     for row in (row for table in found for row in read_rows(table, _COLUMNS)):
         if row.cells["file"]:  # The spreadsheet ends in a row of totals.
-            rows_of[whole(row.cells["file"]).partition("_")[0]].append(row)
+            number = whole(row.cells["file"]).partition("_")[0]
+            rows_of[tables.plain(number)].append(row)  # It may have thousands separators.
     warn_left_out(DATASET, found[0], rows_of.keys(), images.keys())
     outlines = {file.stem: file for file in files if file.suffix.lower() == ".xml"}
     return [

@@ -63,12 +63,23 @@ def load(path: str | os.PathLike[str]) -> list[Film]:
     Warns
     -----
     UserWarning
-        If a table lists films that are not there, or some films have a `Film.fault`.
+        If a table lists films that are not there, some films have a `Film.fault`, or a folder
+        cannot be read.
 
     Raises
     ------
     ValueError
         If there is no dataset there, or its table is faulty or ambiguous.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from PIL import Image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     Image.new("L", (4, 4)).save(f"{folder}/a.png")
+    ...     _ = pathlib.Path(folder, "labels.csv").write_text("file,patient,severity\\na,P1,B")
+    ...     [(film.id, film.patient, film.severity) for film in load(folder)]
+    [('a', 'P1', 'benign')]
     """
     given = Path(os.path.abspath(path))  # noqa: PTH100 - a linked table belongs where its link is
     if not given.exists():

@@ -123,7 +123,9 @@ def _read_table(table: Path) -> dict[str, tuple[str, tuple[Lesion, ...]]]:
 
 def find_tables(files: Sequence[Path]) -> list[Path]:
     """The files that list films with their tissue: the original table alone, if it is there."""
-    row = re.compile(rb"refnum|mdb\d{3}\W+[fgd]\w*\W", re.IGNORECASE)
+    # Our own tables follow a film's name with its path, such as /data/mdb001.pgm or D:\mdb001.pgm.
+    tissue = rb"[^\w/\\]+(f|g|d|fatty\w*|glandular|dense\w*)[^\w/\\:]"
+    row = re.compile(rb"refnum|mdb\d{3}" + tissue, re.IGNORECASE)
     found = [
         file
         for file in files

@@ -10,9 +10,11 @@ import numpy as np
 from PIL import Image
 
 from ..datasets import Film
-from ..evaluate._reading import Progress
+from ..datasets._files import SEGMENTED
+from ..evaluate._reading import Progress, quietly
 from ..io.tables import as_csv
 from ..methods._threads import in_threads
+from ._files import replace_all
 from ._overlays import TILE_SIDE, contact_sheet, overlay
 
 _TILES_ON_A_SHEET = 100
@@ -69,14 +71,15 @@ def write_segmentation(
     films: Sequence[Film],
     out: str | os.PathLike[str],
     *,
-    progress: Progress = lambda steps, stage, total: steps,
+    progress: Progress = quietly,
 ) -> list[Segmented]:
     """Write masks/, overlays/, sheets/ and density.csv in the folder `out`.
 
-    A film that cannot be read gets a row with its `error`, and the rest go on.
+    A film that cannot be read gets a row with its `error`, and the rest go on. If none can be,
+    that is a `ValueError`, and an earlier density.csv stays.
     """
     folder, names = Path(out), _file_names(films)
-    for kind in ("masks", "overlays", "sheets"):
+    for kind in SEGMENTED:
         (folder / kind).mkdir(parents=True, exist_ok=True)
     rows, tiles, sheets = [], [], 0
     results = in_threads(lambda pair: _segment(*pair, folder), zip(films, names, strict=True))
@@ -88,6 +91,7 @@ def write_segmentation(
             sheets += 1
             contact_sheet(tiles).save(folder / "sheets" / f"{sheets:03}.png")
             tiles.clear()
-    table = as_csv(Segmented._fields, rows)
-    (folder / "density.csv").write_text(table, "utf-8", "backslashreplace", newline="")
+    if all(row.error for row in rows):
+        raise ValueError(rows[0].error if rows else "there are no films")
+    replace_all(folder, {"density.csv": as_csv(Segmented._fields, rows)})
     return rows

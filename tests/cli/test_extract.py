@@ -51,6 +51,12 @@ def test_a_mistake_gives_one_line(tmp_path, capsys, arguments, message):
     assert message in line
 
 
+def test_a_table_is_not_taken_for_films(tmp_path, capsys):
+    batch.extract(make_dataset(tmp_path / "data", 1), "zernike", tmp_path / "table", workers=0)
+    assert run(tmp_path / "table", "--out", tmp_path / "out") == 2
+    assert "is a table of features" in capsys.readouterr().err
+
+
 def test_help_names_every_feature_set(capsys):
     assert run("--help") == 0
     assert set(batch.FEATURE_SETS) <= set(re.findall(r"[a-z-]+", capsys.readouterr().out))

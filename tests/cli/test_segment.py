@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fuzzymammo import evaluate, io
+from fuzzymammo import datasets, evaluate, io
 from fuzzymammo.cli import main
 from tests.segment.drawn import dice, film
 
@@ -48,9 +48,21 @@ def test_segment_writes_masks_and_goes_on_after_a_bad_film(tmp_path, capsys):
     assert len(_rows(out)) == 3  # Its own pictures are not films.
 
 
-def test_a_missing_film_is_a_mistake(tmp_path, capsys):
-    assert _run("segment", tmp_path / "absent.png", "--out", tmp_path / "out") == 2
+def test_a_missing_film_is_a_mistake_that_costs_no_earlier_table(tmp_path, capsys):
+    (tmp_path / "density.csv").write_text("id\nearlier\n")
+    assert _run("segment", tmp_path / "absent.png", "--out", tmp_path) == 2
     assert "No such file" in capsys.readouterr().err
+    assert _rows(tmp_path) == [{"id": "earlier"}]
+
+
+@pytest.mark.parametrize("table", [None, "truth.csv"])
+def test_its_output_inside_a_dataset_adds_no_film(tmp_path, table):
+    Image.fromarray(film()[0]).save(tmp_path / "mdb001.png")
+    if table:
+        (tmp_path / table).write_text("mdb001,D,NORM\n")
+    assert _run("segment", tmp_path, "--out", tmp_path / "segmented") == 0
+    (found,) = datasets.load(tmp_path)
+    assert (found.source, found.density) == (tmp_path / "mdb001.png", table and "D")
 
 
 def test_the_noise_study(tmp_path, capsys):

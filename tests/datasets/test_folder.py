@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -98,3 +100,14 @@ def test_a_wrong_path(tmp_path, name, message):
 )
 def test_value_range_follows_the_bits_in_use(pixels, bits, expected):
     assert datasets.Film("a", lambda: pixels, bits=bits).value_range == expected
+
+
+def test_a_folder_that_cannot_be_listed_is_reported(folder, monkeypatch):
+    def scandir(path, real=os.scandir):  # Permissions would not stop root.
+        if str(path).endswith("scans"):
+            raise PermissionError(13, "Permission denied", str(path))
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    with pytest.warns(UserWarning, match="left out the folder .*scans: Permission denied"):
+        assert [film.id for film in datasets.load(folder)] == ["a", "c", "unlisted"]

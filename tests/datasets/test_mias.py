@@ -99,6 +99,13 @@ def test_tables_that_disagree_must_be_chosen_between(folder):
     assert datasets.load(folder / "b.txt")[1].density == "F"
 
 
+@pytest.mark.parametrize("place", ["/data/", "films/", "D:\\", "/d/"])
+def test_a_table_of_predictions_is_not_taken_for_the_truth(folder, place):
+    (folder / "truth.csv").write_text(BODY)
+    (folder / "predictions.csv").write_text(f"id,file,prediction\nmdb001,{place}mdb001.pgm,F\n")
+    assert [film.density for film in datasets.load(folder)] == ["G", "D", "F", "D"]
+
+
 def test_a_film_saved_twice_counts_once_and_a_missing_one_is_reported(folder):
     (folder / "Info.txt").write_text(BARE + "mdb005 F NORM\n")
     Image.new("L", (4, 4)).save(folder / "mdb001.jpg")

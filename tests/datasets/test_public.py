@@ -210,3 +210,11 @@ def test_mutated_files_load_or_are_refused(tmp_path, dataset, name):
             assert lesion.center is None or lesion.mask().shape == SHAPE
     assert outcomes.keys() == {True}
     assert outcomes[True] > 20
+
+
+@pytest.mark.parametrize("separator", ",. ")
+def test_inbreast_numbers_with_thousands_separators(tmp_path, separator):
+    table = write.inbreast(tmp_path, [("aa", 2, "4c", [])]) / "INbreast.csv"
+    table.write_text(table.read_text().replace("22580000", separator.join(["22", "580", "000"])))
+    (film,) = datasets.load(tmp_path)
+    assert (film.patient, film.severity, film.density) == ("aa", "malignant", "2")
