@@ -38,7 +38,7 @@ class Summary:
     skipped: int  # Already in the table, and unchanged.
     failed: dict[str, str]  # Why each of these has no row.
     removed: int  # No longer among those given.
-    unlocated_lesions: int  # Left out of a table per lesion, as they have no position.
+    unlocated_lesions: int  # Left out of a table per lesion: no position, or one on the background.
     seconds: float
 
 
@@ -187,7 +187,7 @@ def extract(
 
     check_folder(folder, header)
     folder.mkdir(parents=True, exist_ok=True)
-    failed = {}
+    failed, extracted, unlocated = {}, 0, 0
     with claim(folder, share, shards) as turn, contextlib.ExitStack() as ending:
         stamps = {name: stamp_of(film) for name, film in wanted.items() if mine(name)}
         writer = Writer(folder, header, turn, wanted, mine)
@@ -201,16 +201,18 @@ def extract(
                 outcomes(running, Task(header["settings"], device), chunks), writer
             )
             for outcome in progress(finished, "Extracting films", len(jobs)):
-                if outcome.reason:
+                extracted += bool(outcome.labels)
+                unlocated += outcome.on_background
+                if outcome.reason and not outcome.on_background:
                     failed[outcome.id] = outcome.reason
 
-    unlocated = sum(
+    unlocated += sum(
         len(film.lesions) - len(located_lesions(film))
         for film in given
         if per == "lesion" and mine(_format.as_text(str(film.id)))
     )
     return Summary(
-        extracted=len(jobs) - len(failed),
+        extracted=extracted,
         skipped=len(stamps) - len(jobs),
         failed=dict(sorted(failed.items())),
         removed=writer.removed,

@@ -25,6 +25,7 @@ FILM_COLUMNS = {
     "dataset": "string",
     "split": "string",
     "pixel_spacing": "float64",
+    "bits": "int64",
     "synthetic": "bool",
 }
 OTHER_COLUMNS = {"lesions": "string", "stamp": "string"}
@@ -93,5 +94,5 @@ def film_of(cells: dict[str, Any]) -> Film:
         dataclasses.replace(Lesion(**each), center=each["center"] and tuple(each["center"]))
         for each in json.loads(cells["lesions"])
     )
-    stated = {name: cells[name] for name in FILM_COLUMNS if name != "side"}
+    stated = {name: cells[name] for name in FILM_COLUMNS if name in cells and name != "side"}
     return Film(source=_no_pixels, lesions=lesions, stated_side=cells["side"], **stated)

@@ -1,6 +1,7 @@
 """Squares of one size: around each lesion, and in like tissue of a normal breast."""
 
 import dataclasses
+import functools
 import hashlib
 from pathlib import Path
 
@@ -44,9 +45,14 @@ def cut(image: Array, center: Point, side: int) -> Array:
     return np.pad(inside, np.maximum(0, np.column_stack([-start, stop - image.shape])), "symmetric")
 
 
-def alone(film: Film, number: int) -> Film:
-    """The film with the labels of one of its lesions."""
+def alone(film: Film, number: int, image: Array) -> Film:
+    """The film with the labels of one of its lesions, which must have been drawn on `image`."""
     given = film.lesions[number]
+    if given.center and tuple(given.film_shape or image.shape) != image.shape:
+        raise ValueError(
+            f"{film.id} is {image.shape}, and its lesions were marked on {given.film_shape}: "
+            "give the film at its original size"
+        )
     lesion = Lesion(given.kind, given.severity, given.center, given.radius)
     return dataclasses.replace(film, lesions=(lesion,), severity=lesion.severity)
 
@@ -96,6 +102,10 @@ class Patch(Film):
     def files(self) -> tuple[Path, ...]:
         return self.source.files
 
+    @functools.cached_property
+    def _depth(self) -> int | None:
+        return self.source._depth
+
     def range_of(self, image: Array) -> tuple[float, float]:
         return vars(self).get("_measured_range") or self.source.value_range
 
@@ -115,7 +125,7 @@ def patches_of(film: Film, seed: int) -> tuple[list[Film], int]:
         is_normal = film.severity == "normal"
         return ([_patch(film, 1, seed)], 0) if is_normal else ([], int(bool(film.severity)))
     image = film.image()
-    found = [alone(film, number) for number in range(len(film.lesions))]
+    found = [alone(film, number, image) for number in range(len(film.lesions))]
     usable = [each for each in found if is_on_tissue(film, image, each.lesions[0].center)]
     patches = [_patch(each, number, seed) for number, each in enumerate(usable, 1)]
     return patches, len(found) - len(usable)

@@ -43,7 +43,7 @@ class Table:
             if getattr(method, option) != value:
                 raise ValueError(
                     f"the table has {method.name} with {option}={value}, "
-                    f"not {getattr(method, option)}"
+                    f"not {getattr(method, option)}: pass --set {option}={value}, or extract anew"
                 )
         prefix = FEATURE_SETS[method.name].prefix_for(method)
         used = {name for name in self._sets[method.name] if name.startswith(prefix)}

@@ -16,6 +16,7 @@ from ..datasets import Film
 from . import _format, _patches, _sets
 
 _GPU_BATCH_BYTES = 2**27  # Of prepared images that wait for the GPU.
+_NO_ROW = "its lesions are marked on the background"
 
 
 class Job(NamedTuple):
@@ -31,12 +32,14 @@ class Outcome(NamedTuple):
     labels: Sequence[dict[str, Any]] = ()
     values: Sequence[Array] = ()
     reason: str | None = None
+    on_background: int = 0  # Lesions that have no row for that. The film is not at fault.
 
 
 class _Prepared(NamedTuple):
     id: str
     labels: list[dict[str, Any]]
     images: list[list[Array]]  # For each row, for each feature set.
+    on_background: int
 
 
 _Extractors: TypeAlias = Sequence[_sets.Extractor]
@@ -49,27 +52,31 @@ def located_lesions(film: Film) -> list[int]:
 
 def _views(film: Film, image: Array, settings: Mapping[str, Any]) -> Iterator[tuple[Any, Array]]:
     """Each row's labels and pixels."""
-    film = dataclasses.replace(film, source=lambda: image)  # A side may come from the pixels.
+    # A side may come from the pixels.
+    film = dataclasses.replace(film, source=lambda: image, bits=film._depth)
     if settings["per"] == "film":
         yield _format.labels_of(film), image
         return
     for number in located_lesions(film):
-        alone = _patches.alone(film, number)
+        alone = _patches.alone(film, number, image)
         (lesion,) = alone.lesions
         if lesion.center is None:
             raise ValueError(f"the mask of lesion {number} is missing or empty")
         labels = {**_format.labels_of(alone), "lesion": number, "kind": lesion.kind}
         side = settings["patch"] or _patches.side_on(film, image)
-        yield labels, _patches.cut(image, lesion.center, side)
+        patch = _patches.cut(image, lesion.center, side)
+        if _patches.is_on_tissue(film, image, lesion.center):
+            yield labels, patch
 
 
 def _prepare(job: Job, settings: Mapping[str, Any], extractors: _Extractors) -> _Prepared:
     image = job.film.image()
-    bounds, prepared = job.film.range_of(image), _Prepared(job.id, [], [])
-    for labels, pixels in _views(job.film, image, settings):
-        prepared.labels.append({**labels, "stamp": job.stamp})
-        prepared.images.append([extractor.prepare(pixels, bounds) for extractor in extractors])
-    return prepared
+    bounds, labels, images = job.film.range_of(image), [], []
+    for cells, pixels in _views(job.film, image, settings):
+        labels.append({**cells, "stamp": job.stamp})
+        images.append([extractor.prepare(pixels, bounds) for extractor in extractors])
+    wanted = 1 if settings["per"] == "film" else len(located_lesions(job.film))
+    return _Prepared(job.id, labels, images, wanted - len(labels))
 
 
 def _describe_all(extractor: _sets.Extractor, images: Sequence[Array]) -> list[Array]:
@@ -103,7 +110,10 @@ def _describe(batch: Sequence[_Prepared], extractors: _Extractors) -> Iterable[O
             return [_failure(batch[0].id, error)]
         return [outcome for film in batch for outcome in _describe([film], extractors)]
     values = map(np.concatenate, zip(*blocks, strict=True))
-    return [Outcome(film.id, film.labels, [next(values) for _ in film.labels]) for film in batch]
+    return [
+        Outcome(name, labels, [next(values) for _ in labels], None if labels else _NO_ROW, left_out)
+        for name, labels, _, left_out in batch
+    ]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -156,7 +156,8 @@ class Writer:
             if (lost := np.isin(ids, [each.id for each in changes if not each.labels])).any():
                 self._save_part(self._folder / _REMOVED / _new_name(), old.filter(lost))
             kept = old.filter(~np.isin(ids, [each.id for each in changes]))
-            self._save_part(path, self._arrow.concat_tables([kept, self._rows(changes)]))
+            rows = self._arrow.concat_tables([kept, self._rows(changes)], promote_options="default")
+            self._save_part(path, rows)
 
     def _rows(self, outcomes: Sequence[Outcome]) -> Any:
         labels = [cells for outcome in outcomes for cells in outcome.labels]

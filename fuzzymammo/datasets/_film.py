@@ -105,6 +105,7 @@ class Film:
 
     @functools.cached_property
     def _depth(self) -> int | None:
+        """`bits`, or else what a DICOM file states."""
         if self.bits is None and not callable(self.source) and is_dicom(Path(self.source)):
             return read_header(Path(self.source)).bits
         return self.bits

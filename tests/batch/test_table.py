@@ -120,6 +120,13 @@ def test_a_stored_table_of_format_1_opens_whole():
     assert table.features[0, table.columns.index("glcm_contrast")] == pytest.approx(16 / 6)
 
 
+def test_a_table_without_the_column_bits_resumes(out):
+    shutil.copytree(Path(__file__).parent / "format-1", out)
+    film = Film("stripes", lambda: np.eye(4, dtype=np.uint16), bits=12)
+    batch.extract([film], "glcm", out, options={"merge": True}, workers=0)
+    assert batch.read_table(out).films == [film]
+
+
 def test_text_stays_text(out):
     names = ["=1+1", "<b>x</b>", "007", "é\n", "../up", "not utf-8 \udcff"]
     films = [Film(name, lambda: np.ones((9, 9), np.uint8), patient=name) for name in names]

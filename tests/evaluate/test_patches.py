@@ -123,6 +123,34 @@ def test_hanman_on_patches_agrees_with_a_table_per_lesion(tmp_path):
         assert all(row["id"] == row["patient"] + "#1" for row in csv.DictReader(file))
 
 
+def test_a_table_per_lesion_skips_the_background_as_patches_do(tmp_path, rng):
+    image = rng.integers(100, 256, (80, 60), np.uint8)
+    image[:20, :20] = 0
+    good, dark = (Lesion("CIRC", "benign", (at, at), 3.0) for at in (40.0, 8.0))
+    films = [
+        Film("both", image.copy, lesions=(dark, good)),
+        Film("dark", image.copy, lesions=(dark,)),
+    ]
+    summary = batch.extract(films, "hanman", tmp_path, per="lesion", workers=0)
+    assert (summary.extracted, summary.unlocated_lesions, summary.failed) == (1, 2, {})
+    stored, cut = (
+        evaluate.describe(batch.read_table(tmp_path)),
+        evaluate.describe(films, patches=True),
+    )
+    assert list(stored.features) == list(cut.features) == ["both#1"]
+    np.testing.assert_array_equal(stored.features["both#1"], cut.features["both#1"])
+    assert "background" in stored.left_out["unusable_films"]["dark"]
+
+
+def test_a_resized_film_has_no_patches_at_its_originals_positions(tmp_path):
+    lesion = Lesion("CIRC", "benign", (30.0, 40.0), 3.0, film_shape=(128, 128))
+    films = [Film("half", lambda: np.ones((64, 64), np.uint8), lesions=(lesion,))]
+    with pytest.raises(ValueError, match="original size"):
+        evaluate.describe(films, patches=True)
+    summary = batch.extract(films, "glcm", tmp_path, per="lesion", workers=0)
+    assert "original size" in summary.failed["half"]
+
+
 def test_rows_are_read_once_and_serve_other_seeds_and_estimators(twins):
     rows = evaluate.describe(twins, Pixels())
     blind = [dataclasses.replace(film, source=lambda: 1 / 0) for film in twins]

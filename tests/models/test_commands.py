@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fuzzymammo import cli, datasets, io, models
-from tests.models.cases import FORMAT_1, new_films, training_films
+from fuzzymammo import batch, cli, datasets, io, models
+from tests import dicom
+from tests.models.cases import FORMAT_1, centers_for, new_films, training_films
 from tests.processes import run_python
 
 LABELS = {"F": "\x1b[2JF", "G": "=1+1", "D": 'D, "DENSE"'}
@@ -144,3 +145,19 @@ def test_a_depth_that_could_be_misjudged_must_be_stated():
     result = models.predict(model, [deep(film, None), deep(film, 14)])
     assert "--bits" in result.errors[0]
     np.testing.assert_allclose(result.scores[1].max(), 1)
+
+
+@pytest.mark.parametrize("way", ["films", "patches", "table"])
+def test_the_depth_that_dicom_states_goes_into_the_model(tmp_path, way):
+    def saved(film):
+        path = dicom.write(tmp_path / f"{film.id}.dcm", film.image() * np.uint16(16), bits=14)
+        return dataclasses.replace(film, source=path, bits=None)
+
+    data = films = list(map(saved, training_films()))
+    if way == "table":
+        batch.extract(films, "hanman", tmp_path / "table", workers=0)
+        data = batch.read_table(tmp_path / "table")
+    model = models.train(data, patches=way == "patches")
+    exported = films[0].image()  # It would pass for 12 bits, and be four times as bright.
+    centers = centers_for(model, films[:1])
+    assert "had 14 bits" in models.predict(model, exported, centers=centers).errors[0]
