@@ -37,8 +37,9 @@ def is_dicom(path: Path) -> bool:
 @contextlib.contextmanager
 def _tags(path: Path, *, pixels: bool) -> Iterator[Any]:
     """The tags of one grey film. Whatever goes wrong with them becomes a ValueError."""
+    pydicom = require("pydicom")  # A broken installation is no fault of the file's.
     try:
-        tags = require("pydicom").dcmread(path, stop_before_pixels=not pixels)
+        tags = pydicom.dcmread(path, stop_before_pixels=not pixels)
         if "Rows" not in tags or (pixels and "PixelData" not in tags):
             raise Unsuitable("it holds no image, or is cut short")
         check_size(tags.Rows, tags.Columns)

@@ -1,3 +1,4 @@
+import sys
 import warnings
 
 import imagecodecs
@@ -127,3 +128,12 @@ def test_cut_and_mutated_files(tmp_path, syntax):
                 messages.append(str(error))
     assert messages
     assert not any("Doe" in message for message in messages)
+
+
+def test_a_broken_pydicom_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    path = dicom.write(tmp_path / "film.dcm", np.eye(4, dtype=np.uint8))
+    (tmp_path / "pydicom.py").write_text("raise ImportError('half installed')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "pydicom")
+    with pytest.raises(ImportError, match="half installed"):
+        io.read_image(path)
