@@ -64,6 +64,16 @@ def noise_study(
         Those of `segment.grey_classes`. All of them see the same noise.
     noise : sequence of float
         Standard deviations, in percent of each film's range.
+    seed : int
+        Of the noise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> bars = np.tile(np.repeat([64, 128, 192], 40), (40, 1))
+    >>> study = noise_study([("bars", bars, bars)], methods=["otsu"], noise=[0, 9])
+    >>> study.accuracy.shape, bool(study.accuracy.min() > 0.95)
+    ((1, 2, 1), True)
     """
     from .. import features, preprocess
 

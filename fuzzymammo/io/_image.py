@@ -38,6 +38,15 @@ def read_image(path: str | os.PathLike[str]) -> Array:
     ValueError
         If the file is missing, cut, damaged, in colour, holds several pages, or has more pixels
         than allowed: 200 million in DICOM and LJPEG, and Pillow's 179 million in the rest.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from PIL import Image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     Image.new("I;16", (3, 2), 4095).save(f"{folder}/film.png")
+    ...     read_image(f"{folder}/film.png")[0]
+    array([4095, 4095, 4095], dtype=uint16)
     """
     file = Path(path)
     if is_dicom(file):

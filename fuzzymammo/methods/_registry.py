@@ -43,7 +43,13 @@ def _parse(name: str, value: Any, default: Any) -> Any:
 
 
 def create(name: str, options: Mapping[str, Any] | None = None) -> Method:
-    """The method called `name`, with `options` in place of its defaults."""
+    """The method called `name`, with `options` in place of its defaults.
+
+    Examples
+    --------
+    >>> create("hanman", {"window": "32"}).window
+    32
+    """
     method = METHODS[one_of("method", name, METHODS)]
     defaults = {field.name: field.default for field in dataclasses.fields(method)}
     return method(

@@ -110,7 +110,7 @@ class MmAnfis(Method):
         from ..preprocess import flip_to
 
         small = _frames.eight_bit(image, value_range, _SIDE, _SIDE)
-        return small if self.patches else np.ascontiguousarray(flip_to(small))
+        return small if self.patches else flip_to(small)
 
     def _tissue(self, prepared: Array) -> Array:
         if self.patches:

@@ -40,7 +40,7 @@ class Recommended(Method):
         if self.patches:
             return _frames.square(image, value_range, patches=True)
         small = _frames.eight_bit(image, value_range, *shape_within(image.shape, _FILM_SIDE))
-        return np.ascontiguousarray(flip_to(small))
+        return flip_to(small)
 
     def _named(self, prepared: Array) -> dict[str, float]:
         from . import _breast_texture, _patch_texture

@@ -20,7 +20,7 @@ def _breast(film: Array, mask: ArrayLike | None) -> Array:
 def flip_to(image: ArrayLike, chest_wall: str = "left") -> Array:
     """The film, mirrored if need be so that its chest wall is on the "left" or the "right".
 
-    The result is a view. A film with no breast is left as it is.
+    A film with no breast is left as it is. The result is contiguous, as PyTorch needs it to be.
 
     Examples
     --------
@@ -32,7 +32,7 @@ def flip_to(image: ArrayLike, chest_wall: str = "left") -> Array:
     film = as_film(image)
     # A left breast is hung with its chest wall on the right.
     is_wrong = segment.side_of(film) == one_of("chest_wall", chest_wall, ["left", "right"])
-    return film[:, ::-1] if is_wrong else film[:]
+    return np.ascontiguousarray(film[:, ::-1] if is_wrong else film)
 
 
 def crop_to_breast(image: ArrayLike, *, mask: ArrayLike | None = None, margin: int = 0) -> Array:

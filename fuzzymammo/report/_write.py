@@ -78,6 +78,14 @@ def write(evaluation: Evaluation, out: str | os.PathLike[str]) -> Path:
 
     Earlier files of those names are replaced only once all three new ones are on disk.
     Returns the path of the page, which needs no other file and no network.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from fuzzymammo import datasets, evaluate
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     write(evaluate.run(datasets.phantoms(9, size=64), folds=3), out).name
+    'report.html'
     """
     contents = {
         "metrics.json": as_json(evaluation.metrics),

@@ -47,6 +47,7 @@ def test_flip_to(wall, sign):
     for image in (FILM, FILM[:, ::-1]):
         flipped = preprocess.flip_to(image, wall)
         assert sign * (flipped[:, :128].mean() - flipped[:, 128:].mean()) > 0
+        assert flipped.flags.c_contiguous  # PyTorch refuses a negative stride.
 
 
 def test_cropping_and_contrast_ignore_a_label():

@@ -107,6 +107,8 @@ def test_percent_density_follows_the_gland():
         (lambda: segment.breast_regions(np.zeros((9, 9, 3))), r"one grey \(H, W\) film"),
         (lambda: segment.breast_regions(np.zeros((9, 900))), "too narrow"),
         (lambda: segment.breast_regions([[np.nan]]), "NaN"),
+        (lambda: segment.side_of(np.zeros((9, 9, 3))), r"one grey \(H, W\) film"),
+        (lambda: segment.side_of([[np.nan]]), "NaN"),
         (lambda: segment.dense_tissue(np.eye(9), regions=np.eye(9, dtype=int) * 255), "integers 0"),
         (lambda: segment.RegionModel().fit([np.eye(9)], []), "a mask for each film"),
     ],
