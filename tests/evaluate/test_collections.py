@@ -213,7 +213,7 @@ def test_a_table_that_does_not_fit_is_refused(extracted):
 
 
 def test_a_films_lesions_stay_in_one_fold(tmp_path):
-    lesions = tuple(datasets.Lesion("MASS", y, (20, 20), 3) for y in ("benign", "malignant"))
+    lesions = tuple(datasets.Lesion("MASS", y, (32, 32), 3) for y in ("benign", "malignant"))
     films = [
         dataclasses.replace(film, patient=None, lesions=lesions)
         for film in datasets.phantoms(2, size=64)
