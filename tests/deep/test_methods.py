@@ -1,10 +1,12 @@
+import itertools
 import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from fuzzymammo import datasets, evaluate, report
+from fuzzymammo import datasets, evaluate, io, models, report
 from fuzzymammo.methods import CnnHanman, FuzzyEnsemble
 
 
@@ -22,6 +24,23 @@ def test_a_small_head_is_labelled_in_the_metrics_and_the_report(tmp_path):
 def test_the_hanman_comparison_learns_the_phantoms(task, patches):
     films = datasets.phantoms(15, size=128)
     assert evaluate.run(films, CnnHanman(), task, folds=3, patches=patches).metrics["auc"] > 0.7
+
+
+@pytest.mark.parametrize("patches", [False, True])
+@pytest.mark.parametrize(
+    "method", [CnnHanman(), FuzzyEnsemble(backbones="resnet18.a1_in1k", head=8, epochs=5)]
+)
+def test_a_saved_model_scores_as_the_estimator_of_its_fold(tmp_path, method, patches):
+    films = datasets.phantoms(9, size=96)
+    result = evaluate.run(films, method, "density", folds=2, patches=patches)
+    is_tested = result.folds[0] == 0
+    tested = list(itertools.compress(result.films, is_tested))
+    others = [film for film in films if film.patient not in {each.patient for each in tested}]
+    io.save_model(models.train(others, method, "density", patches=patches), tmp_path / "model")
+    wholes = [each.source if patches else each for each in tested]
+    centers = [each.center_on(each.source.image()) for each in tested] if patches else None
+    found = models.predict(io.load_model(tmp_path / "model"), wholes, centers=centers)
+    np.testing.assert_allclose(found.scores, result.scores[0, is_tested], atol=1e-4)
 
 
 def test_the_manual():
