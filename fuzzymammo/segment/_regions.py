@@ -58,10 +58,11 @@ def breast_regions(image: ArrayLike, *, rim: float = 0.085) -> Array:
     """
     film, rim = as_film(image), real_number("rim", rim, 0, 0.5)
     turn = upright(film)
-    breast = breast_mask(film[turn], rim)
+    film = np.ascontiguousarray(film[turn])  # NumPy is slow to read rows backwards.
+    breast = breast_mask(film, rim)
     regions = breast.astype(np.uint8)
     if breast.any():
-        view = View(film[turn], breast)
+        view = View(film, breast)
         if (corner := muscle_corner(view)) is not None:
             regions += filled(view.points_on_film(corner), film.shape) & breast
     return np.ascontiguousarray(regions[turn])
