@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import json
 import re
@@ -8,6 +9,9 @@ import pytest
 
 from fuzzymammo import datasets, evaluate, io, models, report
 from fuzzymammo.methods import CnnHanman, FuzzyEnsemble
+from tests.methods.test_leaks import Secret, shuffled
+
+SMALL = [CnnHanman(), FuzzyEnsemble(backbones="resnet18.a1_in1k", head=32, epochs=20)]
 
 
 def test_a_small_head_is_labelled_in_the_metrics_and_the_report(tmp_path):
@@ -27,9 +31,7 @@ def test_the_hanman_comparison_learns_the_phantoms(task, patches):
 
 
 @pytest.mark.parametrize("patches", [False, True])
-@pytest.mark.parametrize(
-    "method", [CnnHanman(), FuzzyEnsemble(backbones="resnet18.a1_in1k", head=8, epochs=5)]
-)
+@pytest.mark.parametrize("method", SMALL)
 def test_a_saved_model_scores_as_the_estimator_of_its_fold(tmp_path, method, patches):
     films = datasets.phantoms(9, size=96)
     result = evaluate.run(films, method, "density", folds=2, patches=patches)
@@ -41,6 +43,16 @@ def test_a_saved_model_scores_as_the_estimator_of_its_fold(tmp_path, method, pat
     centers = [each.center_on(each.source.image()) for each in tested] if patches else None
     found = models.predict(io.load_model(tmp_path / "model"), wholes, centers=centers)
     np.testing.assert_allclose(found.scores, result.scores[0, is_tested], atol=1e-4)
+
+
+@pytest.mark.parametrize("method", SMALL)
+def test_shuffled_labels_score_at_chance(method):
+    films = shuffled(Secret())  # Each gets a twin, so that a leak would score far above chance.
+    twins = [dataclasses.replace(film, id=f"twin{film.id}") for film in films]
+    result = evaluate.run([*films, *twins], method, "density", folds=2)
+    assert 0.3 < result.metrics["accuracy"] < 0.7
+    leaky = evaluate.run([*films, *twins], method, "density", leaky_film_split=True)
+    assert leaky.metrics["accuracy"] > 0.75
 
 
 def test_the_manual():
