@@ -91,7 +91,7 @@ class Film:
 
     @property
     def side(self) -> str | None:
-        """Which breast this is: "left" or "right"."""
+        """Whether this is the "left" or the "right" breast."""
         return self.stated_side
 
     @property

@@ -44,7 +44,9 @@ def test_format_1_gives_the_scores_of_the_release_that_wrote_it(path):
     model = io.load_model(path)
     expected = json.loads((FORMAT_1 / "scores.json").read_text())[path.stem]
     found = models.predict(model, new_films(), centers=centers_for(model, new_films()))
-    np.testing.assert_allclose(found.scores, expected, rtol=1e-4, atol=1e-6)
+    # OpenCV's float32 filters round by processor, which can tip a pixel over a threshold.
+    is_filtered = model.method in ("recommended", "ipfcm", "mm-anfis")
+    np.testing.assert_allclose(found.scores, expected, 1e-4, 0.01 if is_filtered else 1e-6)
 
 
 @each_stored
