@@ -10,7 +10,7 @@ from ._regions import BREAST, regions_of, upright
 from ._view import View
 
 # What each kind of evidence is worth, and how much is enough, in units of brightness.
-_STRANDS, _FAR_FROM_NIPPLE, _NEAR_CHEST, _ENOUGH = 10, -0.3, -0.4, 0.1
+_STRANDS, _LIKE_MUSCLE, _FAR_FROM_NIPPLE, _NEAR_CHEST, _ENOUGH = 10, 0.4, -0.3, -0.4, 0.1
 
 
 def _texture(image: Array, interior: Array) -> Array:
@@ -34,15 +34,25 @@ def _nearness_to_chest(muscle: Array) -> Array:
     return np.exp(-np.minimum(depth_in(~muscle), np.arange(muscle.shape[1])) / 15)
 
 
+def _likeness_to_muscle(image: Array, muscle: Array) -> Array | float:
+    """Gland absorbs as muscle does. In a wholly dense breast, no fat is left to compare it with."""
+    if not muscle.any():
+        return 0.0
+    level = max(0.7, float(np.median(image[muscle])))  # A sliver of muscle is as dim as fat.
+    return np.clip(10 * (image / level - 0.9), 0, 1)
+
+
 def _evidence(view: View, tissue: Array) -> Array:
+    muscle = view.breast & ~tissue
     smooth = blur_inside(view.image, tissue, 2)
     fat = view.level_by_depth(smooth, tissue, 0.1)
     return (
         (smooth - fat)
         + (smooth - np.median(smooth[tissue]))
         + _STRANDS * _texture(view.image, depth_in(tissue) > 3)
+        + _LIKE_MUSCLE * _likeness_to_muscle(np.where(muscle, view.image, smooth), muscle)
         + _FAR_FROM_NIPPLE * _distance_from_nipple(tissue)
-        + _NEAR_CHEST * _nearness_to_chest(view.breast & ~tissue)
+        + _NEAR_CHEST * _nearness_to_chest(muscle)
     )
 
 
@@ -51,7 +61,8 @@ def dense_tissue(image: ArrayLike, *, regions: ArrayLike | None = None) -> Array
 
     No one threshold finds it in both fatty and dense breasts. A place is dense if it has enough
     of these: it is brighter than fat at the same depth from the skin, it is brighter than the
-    breast's median, it has strands, and it lies near the nipple and away from the chest.
+    breast's median, it is as bright as the muscle, it has strands, and it lies near the nipple and
+    away from the chest.
 
     Parameters
     ----------

@@ -94,6 +94,13 @@ def test_any_picture_gives_well_formed_masks(seed):
         assert (regions[find(image, regions=regions)] == 1).all()
 
 
+def test_an_even_breast_is_dense_only_if_it_is_as_bright_as_its_muscle():
+    image, truth, _ = film()
+    assert segment.percent_density(segment.dense_tissue(image, regions=truth), truth) < 5
+    image[truth == 2] = 100
+    assert segment.percent_density(segment.dense_tissue(image, regions=truth), truth) > 40
+
+
 def test_percent_density_follows_the_gland():
     for gland in (0.1, 0.15, 0.2):
         image, truth, is_gland = film(gland=gland)
