@@ -19,6 +19,11 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
     return int(value)
 
 
+def seed_number(seed: Any) -> int:
+    """Within the range that scikit-learn's estimators take."""
+    return whole_number("seed", seed, 0, 2**32 - 1)
+
+
 def _is_real(value: object) -> bool:
     return isinstance(value, float | numbers.Real)
 

@@ -16,6 +16,7 @@ from fuzzymammo_kernels.runtime import devices
 
 from .._checks import one_of, whole_number
 from .._extras import require
+from .._progress import Progress, quietly
 from ..datasets import Film
 from . import _format, _sets
 from ._lock import MOST_SHARDS, claim
@@ -120,7 +121,7 @@ def extract(
     slurm: Mapping[str, Any] | None = None,
     shard: tuple[int, int] = (1, 1),
     device: str = "cpu",
-    progress: Callable[[Iterable[Any], str, int], Iterable[Any]] = lambda steps, *_: steps,
+    progress: Progress = quietly,
 ) -> Summary:
     """Write a Parquet table of features, or bring one up to date.
 

@@ -88,7 +88,7 @@ class HanmanClassifier(ClassifierMixin, BaseEstimator):
         """Scale and store the training rows."""
         self._checked_q()
         device = devices.choose(self.device, X)
-        X, y = (a if devices.module_of(a) is np else devices.move(a, np) for a in (X, y))
+        X, y = devices.off_gpu(X), devices.off_gpu(y)
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
@@ -120,7 +120,7 @@ class HanmanClassifier(ClassifierMixin, BaseEstimator):
         device, home = devices.choose(self.device, X), devices.module_of(X)
         is_sound = home is not np and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
         if not (is_sound and X.dtype.kind in "buif" and home.isfinite(X).all()):
-            X = X if home is np else devices.move(X, np)  # For scikit-learn to say what is wrong.
+            X = devices.off_gpu(X)  # For scikit-learn to say what is wrong.
             X = validate_data(self, X, dtype=np.float64, reset=False)
         queries = self._scale(X)
         scores, found = devices.twin(pairs, device).least_pairs(

@@ -53,8 +53,7 @@ class CMeans(ClusterMixin, BaseEstimator):
         if home is not np and X.ndim == 2 and X.dtype in _FLOATS and home.isfinite(X).all():
             validate_data(self, devices.move(X[:1], np), reset=reset)
         else:
-            X = X if home is np else devices.move(X, np)
-            X = validate_data(self, X, dtype=_FLOATS, order="C", reset=reset)
+            X = validate_data(self, devices.off_gpu(X), dtype=_FLOATS, order="C", reset=reset)
         return device.ascontiguousarray(devices.move(X, device))
 
     def _start(self, rounds: Rounds, clusters: int) -> Array:
@@ -65,8 +64,7 @@ class CMeans(ClusterMixin, BaseEstimator):
             uniforms = rng.random((clusters, 2 + int(math.log(clusters))))
             centers = seeding.spread_centers(pool, weights, uniforms)
             return centers[np.argsort(centers[:, 0], kind="stable")]
-        init = self.init if devices.module_of(self.init) is np else devices.move(self.init, np)
-        centers, shape = np.array(init, np.float64), (clusters, pool.shape[1])
+        centers, shape = np.array(devices.off_gpu(self.init), np.float64), (clusters, pool.shape[1])
         if centers.shape != shape:
             raise ValueError(f"init must have the shape {shape}, not {centers.shape}")
         centers = rounds.frame.inward(centers)
@@ -156,7 +154,7 @@ def _as_weights(given: Any, count: int) -> tuple[Array | None, float]:
     """Weights of at most 1, and the factor that was taken out."""
     if given is None:
         return None, 1.0
-    given = given if devices.module_of(given) is np else devices.move(given, np)
+    given = devices.off_gpu(given)
     weights = _check_sample_weight(given, np.empty((count, 0)), ensure_non_negative=True)
     if not weights.any():
         raise ValueError("sample_weight is all zero: give some sample a positive weight")

@@ -10,7 +10,7 @@ from fuzzymammo_kernels.grey.counting import histogram
 from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ..features._images import Images
+from ..features._images import Images, refuse_non_finite
 
 
 def value_counts(pixels: Array, mask: Array | None) -> tuple[Array, Array]:
@@ -26,8 +26,7 @@ def value_counts(pixels: Array, mask: Array | None) -> tuple[Array, Array]:
         return values.astype(pixels.dtype), counts[values]
     found = xp.unique(pixels if inside is None else pixels[inside], return_counts=True)
     values, counts = (devices.move(array, np) for array in found)
-    if not np.isfinite(values).all():
-        raise ValueError("the image holds NaN or infinity: replace those pixels, or mask them out")
+    refuse_non_finite(values)
     return values, counts
 
 

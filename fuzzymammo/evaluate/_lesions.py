@@ -9,12 +9,12 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import segment
 from .._checks import one_of
+from .._progress import Progress, quietly
 from ..batch import _patches
 from ..datasets import Film, Lesion
 from ..methods import _frames
 from ..methods._threads import in_threads
 from ..methods.ridgelet_anfis import SEGMENTERS
-from ._reading import Progress, quietly
 
 PIXEL_METRICS = ("sensitivity", "specificity", "accuracy", "dice")
 _Case = tuple[str | None, list[list[float]]]  # A severity, and each segmenter's metrics.

@@ -9,12 +9,12 @@ import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._progress import Progress
 from ..datasets import Film
 from ..features import HANMAN
 from ..methods import Hanman, Method
 from ._folds import patient_numbers
 from ._metrics import METRICS, RESAMPLES, measure
-from ._reading import Progress
 from ._rows import Rows, describe, whole_id
 from ._run import Evaluation, run
 from ._significance import agreement

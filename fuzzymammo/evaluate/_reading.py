@@ -1,21 +1,13 @@
 """Reads films, and has a method describe them."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
 
 from fuzzymammo_kernels.runtime.compile import Array
 
 from ..datasets import Film
 from ..methods import Method
 from ..methods._threads import in_threads
-
-# Wraps a stage's steps, given the stage's name and their number.
-Progress: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
-
-
-def quietly(steps: Iterable[Any], stage: str, total: int) -> Iterable[Any]:
-    return steps
 
 
 def read_rows(films: Sequence[Film], method: Method) -> Iterator[Array]:

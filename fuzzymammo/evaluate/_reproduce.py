@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from .. import __version__
-from .._checks import one_of, whole_number
+from .._checks import one_of, seed_number, whole_number
 from .._extras import MissingExtraError
+from .._progress import Progress, quietly
 from ..batch._stamps import stamp_of
 from ..datasets import Film
 from ..methods import METHODS, Method, create
 from ._claims import DOIS, EXPERIMENTS, Claim, Experiment
 from ._folds import patient_numbers
 from ._measurement import Bench
-from ._reading import Progress, quietly
 from ._significance import significance_tests
 
 UNFINISHED = "the run has not reached this row"
@@ -186,7 +186,7 @@ def reproduce(
     settings = {
         "folds": whole_number("folds", folds, 2),
         "repeats": whole_number("repeats", repeats, 1, 1000),
-        "seed": whole_number("seed", seed, 0, 2**32 - 1),
+        "seed": seed_number(seed),
         "independent_films": bool(independent_films),
     }
     films = list(films)

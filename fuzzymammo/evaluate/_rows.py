@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import methods
-from .._checks import whole_number
+from .._checks import seed_number
+from .._progress import Progress, quietly
 from ..batch import Table
 from ..batch._patches import patches_of
 from ..datasets import Film
 from ..methods._threads import in_threads
 from ._folds import refuse_repeats, without_shared_women
-from ._reading import Progress, quietly, read_rows
+from ._reading import read_rows
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -169,7 +170,7 @@ def describe(
     >>> [evaluate.run(rows, "hanman", task, folds=3).classes for task in ("density", "abnormal")]
     [['F', 'G', 'D'], ['normal', 'abnormal']]
     """
-    seed = whole_number("seed", seed, 0, 2**32 - 1)
+    seed = seed_number(seed)
     rows = gather(films, choose(method, options, patches), seed, progress)
     refuse_repeats(rows.films)
     return completed(rows, rows.films, progress)

@@ -10,12 +10,12 @@ import numpy as np
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import __version__, methods
-from .._checks import whole_number
+from .._checks import seed_number, whole_number
+from .._progress import Progress, quietly
 from ..datasets import Film
 from . import _plan, _rows
 from ._folds import patient_numbers
 from ._metrics import by_group, summarise
-from ._reading import Progress, quietly
 from ._tasks import labelled
 
 LEAKY = (
@@ -115,7 +115,7 @@ def run(
     """
     method = _rows.choose(method, options, patches)
     folds, repeats = whole_number("folds", folds, 2), whole_number("repeats", repeats, 1, 1000)
-    seed = whole_number("seed", seed, 0, 2**32 - 1)
+    seed = seed_number(seed)
     if official_split and repeats > 1:
         raise ValueError("there is one official split: it cannot be repeated")
     if official_split and leaky_film_split:

@@ -31,7 +31,7 @@ def as_array(name: str, values: Any) -> Array:
 
 def refuse_non_finite(values: Array) -> None:
     """`values` are pixels, or something that any NaN or infinity among the pixels would reach."""
-    if not (abs(values) < LARGEST_VALUE).all():
+    if not (abs(values) < np.float64(LARGEST_VALUE)).all():  # float32 cannot hold the bound.
         raise ValueError("images hold NaN or infinity: replace those pixels, or mask them out")
 
 

@@ -12,9 +12,9 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import methods
 from .._extras import MissingExtraError
+from .._progress import Progress, quietly
 from ..batch._patches import Point
 from ..datasets import Film
-from ..evaluate._reading import Progress, quietly
 from ..io import Model
 from ..io.tables import as_csv
 from ..methods._threads import in_threads

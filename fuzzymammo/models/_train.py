@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from .. import __version__, methods
-from .._checks import whole_number
+from .._checks import seed_number
+from .._progress import Progress, quietly
 from ..batch import Table
 from ..datasets import _mias
 from ..evaluate import _rows
 from ..evaluate._folds import patient_numbers
 from ..evaluate._plan import _balanced
-from ..evaluate._reading import Progress, quietly
 from ..evaluate._tasks import labelled
 from ..io import Model
 from . import _steps
@@ -54,7 +54,7 @@ def train(
     >>> model.classes, model.class_counts, model.options["window"], model.synthetic
     (['F', 'G', 'D'], [4, 4, 4], 63, True)
     """
-    method, seed = _rows.choose(method, options, patches), whole_number("seed", seed, 0, 2**32 - 1)
+    method, seed = _rows.choose(method, options, patches), seed_number(seed)
     _plain_options(method)  # Refuses before any film is read.
     items = [films] if isinstance(films, Table) else list(films)
     rows = _rows.gather(items, method, seed, progress)

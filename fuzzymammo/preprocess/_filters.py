@@ -12,6 +12,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .._checks import number_above, whole_number
 from .._extras import require
 from ..features._images import Images
+from ..segment._imaging import as_film
 
 _OPENCV_TYPES = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 
@@ -25,10 +26,8 @@ def _odd(name: str, value: Any, most: int) -> int:
 def _each(source: Images, dtype: Any, function: Callable[[Array], Array]) -> Array:
     out = source.allocate(source.height, source.width, dtype=dtype)
     for part, images, _ in source.batches():
-        if source.dtype.kind == "f" and not np.isfinite([images.min(), images.max()]).all():
-            raise ValueError("images hold NaN or infinity: replace those pixels")
         for image, target in zip(images, out[part], strict=True):
-            target[:] = function(image)
+            target[:] = function(as_film(image))
     return source.deliver(out)
 
 

@@ -13,11 +13,16 @@ COLOURS = {"breast": (0, 158, 115), "muscle": (86, 180, 233), "dense": (230, 159
 _OVERLAY_SIDE, TILE_SIDE, _TILES_ACROSS = 1024, 200, 10
 
 
-def overlay(image: Array, masks: dict[str, Array], side: int = _OVERLAY_SIDE) -> Image.Image:
-    """The film, at most `side` pixels long, with the outline of each mask named in `COLOURS`."""
+def stretched(image: Array) -> Image.Image:
+    """The film in 8 bits, from its darkest pixel to its brightest."""
     low = np.float64(image.min())
     scale = 255 / (image.max() - low or 1)
-    picture = Image.fromarray(((image - low) * scale).astype(np.uint8))
+    return Image.fromarray(((image - low) * scale).astype(np.uint8))
+
+
+def overlay(film: Image.Image, masks: dict[str, Array], side: int = _OVERLAY_SIDE) -> Image.Image:
+    """The film, at most `side` pixels long, with the outline of each mask named in `COLOURS`."""
+    picture = film.copy()
     picture.thumbnail((side, side))
     pixels = np.array(picture.convert("RGB"))
     for name, mask in masks.items():

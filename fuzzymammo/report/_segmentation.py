@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from .._progress import Progress, quietly
 from ..datasets import Film
 from ..datasets._files import SEGMENTED
-from ..evaluate._reading import Progress, quietly
 from ..io.tables import as_csv
 from ..methods._threads import in_threads
 from ._files import replace_all
-from ._overlays import TILE_SIDE, contact_sheet, overlay
+from ._overlays import TILE_SIDE, contact_sheet, overlay, stretched
 
 _TILES_ON_A_SHEET = 100
 
@@ -60,11 +60,12 @@ def _segment(film: Film, name: str, folder: Path) -> tuple[Segmented, Image.Imag
     for kind, mask in masks.items():
         levels = Image.fromarray(mask.view(np.uint8) * np.uint8(255))
         levels.save(folder / "masks" / f"{name}.{kind}.png", compress_level=1)
-    overlay(image, masks).save(folder / "overlays" / f"{name}.png", compress_level=1)
+    picture = stretched(image)
+    overlay(picture, masks).save(folder / "overlays" / f"{name}.png", compress_level=1)
     areas = [int(np.count_nonzero(m)) for m in (regions == segment.BREAST, dense, masks["muscle"])]
     percent = round(segment.percent_density(dense, regions), 2) if areas[0] else None
     row = Segmented(film.id, name, source, percent, areas[0], areas[1], areas[2])
-    return row, overlay(image, masks, TILE_SIDE)
+    return row, overlay(picture, masks, TILE_SIDE)
 
 
 def write_segmentation(

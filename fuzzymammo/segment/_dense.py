@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from fuzzymammo_kernels.runtime.compile import Array
 
 from ._imaging import as_film, as_regions, blur_inside, depth_in
-from ._regions import BREAST, regions_of, upright
+from ._regions import BREAST, part_of_tissue
 from ._view import View
 
 # What each kind of evidence is worth, and how much is enough, in units of brightness.
@@ -56,6 +56,10 @@ def _evidence(view: View, tissue: Array) -> Array:
     )
 
 
+def _is_dense(film: Array, view: View, tissue: Array) -> Array:
+    return view.positive_on_film(_evidence(view, tissue) - _ENOUGH)
+
+
 def dense_tissue(image: ArrayLike, *, regions: ArrayLike | None = None) -> Array:
     """The fibroglandular tissue of a film, as a boolean mask.
 
@@ -79,15 +83,7 @@ def dense_tissue(image: ArrayLike, *, regions: ArrayLike | None = None) -> Array
     >>> 0 <= percent_density(dense_tissue(image, regions=regions), regions) < 100
     True
     """
-    film = as_film(image)
-    turn = upright(film)
-    labels = np.ascontiguousarray(regions_of(film, regions)[turn])
-    dense = labels == BREAST
-    if dense.any():
-        view = View(film[turn], labels > 0)
-        tissue = view.of(dense)
-        dense &= tissue.any() and view.positive_on_film(_evidence(view, tissue) - _ENOUGH)
-    return np.ascontiguousarray(dense[turn])
+    return part_of_tissue(as_film(image), regions, _is_dense)
 
 
 def percent_density(dense: ArrayLike, regions: ArrayLike) -> float:

@@ -1,6 +1,7 @@
 """A bright lesion, around a given point or wherever the breast looks most like having one."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .._checks import number_above, one_of
 from ._classes import SEGMENTERS, grey_classes
 from ._imaging import as_film, blur, blur_inside, cv2, depth_in, disc, unit_range
-from ._regions import BREAST, regions_of, upright
+from ._regions import part_of_tissue
 from ._view import View
 
 LESION_METHODS = (*SEGMENTERS, "morphological")
@@ -127,6 +128,14 @@ def _blob_strengths(view: View, tissue: Array) -> Array:
     return strengths
 
 
+def _strongest_blob(film: Array, view: View, tissue: Array, method: str) -> Array | bool:
+    strengths = _blob_strengths(view, tissue)
+    scale, y, x = np.unravel_index(strengths.argmax(), strengths.shape)
+    column, row = view.points_on_film(np.array([x, y])).clip(0)
+    radius = 2 * _BLOB_SIGMAS[scale] * view.zoom
+    return strengths.max() > 1e-6 and lesion(film, (row, column), radius, method=method)
+
+
 def suspicious_region(
     image: ArrayLike, *, method: str = "ipfcm", regions: ArrayLike | None = None
 ) -> Array:
@@ -151,15 +160,4 @@ def suspicious_region(
     """
     film = as_film(image)
     one_of("method", method, LESION_METHODS)
-    turn = upright(film)
-    labels = np.ascontiguousarray(regions_of(film, regions)[turn])
-    found = labels == BREAST
-    if found.any():
-        view = View(film[turn], labels > 0)
-        tissue = view.of(found)
-        strengths = _blob_strengths(view, tissue) if tissue.any() else np.zeros((1, 1, 1))
-        scale, y, x = np.unravel_index(strengths.argmax(), strengths.shape)
-        column, row = view.points_on_film(np.array([x, y])).clip(0)
-        radius = 2 * _BLOB_SIGMAS[scale] * view.zoom
-        found &= strengths.max() > 1e-6 and lesion(film[turn], (row, column), radius, method=method)
-    return np.ascontiguousarray(found[turn])
+    return part_of_tissue(film, regions, partial(_strongest_blob, method=method))

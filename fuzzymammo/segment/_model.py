@@ -12,7 +12,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import whole_number
 from ._imaging import as_film, cv2, unit_range
-from ._regions import regions_of, upright
+from ._regions import upright, upright_regions
 
 _REGIONS, _CODES = 3, 256
 _NEIGHBOURS = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
@@ -81,7 +81,7 @@ class RegionModel(BaseEstimator):
         tables = [np.ones((_REGIONS, size)) for size in sizes]
         for film, mask in zip(map(as_film, films), masks, strict=True):
             turn = upright(film)
-            labels = _nearest(regions_of(film, mask)[turn], (self.size, self.size)).astype(int)
+            labels = _nearest(upright_regions(film, turn, mask), (self.size, self.size)).astype(int)
             for table, cue in zip(tables, self._cues(film[turn]), strict=True):
                 np.add.at(table.reshape(-1), (labels * table.shape[1] + cue).ravel(), 1.0)
         for histograms in tables[1:]:  # Or the muscle's small area would count against it thrice.

@@ -1,5 +1,7 @@
 """Background, breast and muscle, with no training."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,6 +15,7 @@ from ._side import side_of
 from ._view import View
 
 BACKGROUND, BREAST, MUSCLE = range(3)
+_RIM = 0.085
 
 
 def upright(film: Array) -> tuple[slice, slice]:
@@ -20,17 +23,42 @@ def upright(film: Array) -> tuple[slice, slice]:
     return np.s_[:, :: -1 if side_of(film) == "left" else 1]
 
 
-def regions_of(film: Array, regions: ArrayLike | None) -> Array:
-    """The regions that a caller gave, checked, or else those found."""
+def _found_upright(film: Array, rim: float) -> Array:
+    film = np.ascontiguousarray(film)  # NumPy is slow to read rows backwards.
+    breast = breast_mask(film, rim)
+    regions = breast.astype(np.uint8)
+    if breast.any():
+        view = View(film, breast)
+        if (corner := muscle_corner(view)) is not None:
+            regions += filled(view.points_on_film(corner), film.shape) & breast
+    return regions
+
+
+def upright_regions(film: Array, turn: tuple[slice, slice], regions: ArrayLike | None) -> Array:
+    """The regions of ``film[turn]``: those that a caller gave, checked, or else those found."""
     if regions is None:
-        return breast_regions(film)
+        return _found_upright(film[turn], _RIM)
     found = as_regions("regions", regions, film)
     if found.dtype.kind == "f" or found.min() < BACKGROUND or found.max() > MUSCLE:
         raise ValueError("regions must hold the integers 0 (background), 1 (breast) and 2 (muscle)")
-    return found
+    return np.ascontiguousarray(found[turn])
 
 
-def breast_regions(image: ArrayLike, *, rim: float = 0.085) -> Array:
+def part_of_tissue(
+    film: Array, regions: ArrayLike | None, find: Callable[[Array, View, Array], Array | bool]
+) -> Array:
+    """The breast's pixels that ``find(upright film, its view, the view's tissue)`` marks."""
+    turn = upright(film)
+    labels = upright_regions(film, turn, regions)
+    found = labels == BREAST
+    if found.any():
+        view = View(film[turn], labels > 0)
+        tissue = view.of(found)
+        found &= tissue.any() and find(film[turn], view, tissue)
+    return np.ascontiguousarray(found[turn])
+
+
+def breast_regions(image: ArrayLike, *, rim: float = _RIM) -> Array:
     """Label a film's background, breast and pectoral muscle.
 
     Labels, tape and bright bands are background. A view that shows no muscle gets none, and a
@@ -58,11 +86,4 @@ def breast_regions(image: ArrayLike, *, rim: float = 0.085) -> Array:
     """
     film, rim = as_film(image), real_number("rim", rim, 0, 0.5)
     turn = upright(film)
-    film = np.ascontiguousarray(film[turn])  # NumPy is slow to read rows backwards.
-    breast = breast_mask(film, rim)
-    regions = breast.astype(np.uint8)
-    if breast.any():
-        view = View(film, breast)
-        if (corner := muscle_corner(view)) is not None:
-            regions += filled(view.points_on_film(corner), film.shape) & breast
-    return np.ascontiguousarray(regions[turn])
+    return np.ascontiguousarray(_found_upright(film[turn], rim)[turn])

@@ -40,6 +40,11 @@ def move(array: Any, target: ModuleType) -> Any:
     return target.asarray(array)
 
 
+def off_gpu(value: Any) -> Any:
+    """A CuPy array as a NumPy one. Anything else, such as a data frame, stays as it is."""
+    return value if module_of(value) is np else move(value, np)
+
+
 def twin(family: ModuleType, device: ModuleType) -> Any:
     """A kernel family's `cpu` module, or its `cuda` module, which has the same functions."""
     return family.cpu if device is np else family.cuda
