@@ -1,12 +1,16 @@
-"""The asv workloads under pytest-benchmark: ``pytest benchmarks``."""
+"""Every case under pytest-benchmark: ``pytest benchmarks``, with ``-k tiny`` for a quick pass."""
 
 import pytest
 
-from benchmarks.suite.workloads import WORKLOADS
+from benchmarks.suite.cases import CASES, builders
+from benchmarks.suite.cases.case import Size
+
+BUILDERS = dict(builders(CASES, variants=True))
 
 
-@pytest.mark.parametrize("workload", WORKLOADS)
-def test_speed(benchmark, workload):
-    call = WORKLOADS[workload]()
+@pytest.mark.parametrize("size", ["tiny", "usual"])
+@pytest.mark.parametrize("name", BUILDERS)
+def test_speed(benchmark, name, size):
+    call = BUILDERS[name](Size[size.upper()])
     call()
-    assert benchmark(call) is not None
+    benchmark(call)

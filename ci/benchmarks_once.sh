@@ -1,10 +1,10 @@
 # Runs each benchmark once, so that none can rot, and builds the dashboard. No time is judged.
 uv run python ci/check_assembly.py
 uv run python -m benchmarks.compare --quick
-uv run pytest --quiet benchmarks --benchmark-disable
+uv run pytest --quiet benchmarks --benchmark-disable -k tiny
 uv run asv machine --yes >/dev/null
-# asv starts a process for each workload, and pytest has just run them all: a few will do.
-uv run asv run --python=same --quick --show-stderr --bench 'glcm, one' --bench '^start' \
+# asv starts a process for each case, and pytest has just run them all: a few will do.
+uv run asv run --python=same --quick --show-stderr --bench 'glcm_features, masked' --bench '^start' \
   --set-commit-hash "$(git rev-parse HEAD)"
 uv run asv publish
 test -s .asv/html/index.json

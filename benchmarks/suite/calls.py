@@ -1,19 +1,24 @@
-"""Time and peak memory of each workload, once compiled."""
+"""Time and peak memory of each case, once compiled, and of the core kernels' variants."""
 
-from .workloads import WORKLOADS
+from .cases import CASES, FAMILIES, builders
+from .cases.case import Size
+
+_BUILDERS = dict(builders(CASES, variants=False)) | dict(
+    builders(FAMILIES["kernels"], variants=True)
+)
 
 
 class Calls:
-    params = (list(WORKLOADS),)
-    param_names = ("workload",)
+    params = (list(_BUILDERS),)
+    param_names = ("call",)
     timeout = 300
 
-    def setup(self, workload):
-        self.call = WORKLOADS[workload]()
+    def setup(self, call):
+        self.call = _BUILDERS[call](Size.USUAL)
         self.call()
 
-    def time_call(self, workload):
+    def time_call(self, call):
         self.call()
 
-    def peakmem_call(self, workload):
+    def peakmem_call(self, call):
         self.call()

@@ -1,0 +1,3 @@
+"""The feature functions and transformers beyond the five core kernels."""
+
+CASES = {}

@@ -1,0 +1,3 @@
+"""Evaluation, models, reports and the commands."""
+
+CASES = {}

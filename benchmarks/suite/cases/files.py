@@ -1,0 +1,3 @@
+"""Readers, datasets and feature tables."""
+
+CASES = {}

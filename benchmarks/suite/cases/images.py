@@ -1,0 +1,3 @@
+"""Preprocessing and segmentation."""
+
+CASES = {}

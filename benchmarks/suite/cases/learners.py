@@ -1,0 +1,3 @@
+"""Classifiers, ensembles, optimisers and feature selection."""
+
+CASES = {}
