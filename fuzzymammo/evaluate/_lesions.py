@@ -10,10 +10,10 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .. import segment
 from .._checks import one_of
 from .._progress import Progress, quietly
+from .._threads import in_threads
 from ..batch import _patches
 from ..datasets import Film, Lesion
 from ..methods import _frames
-from ..methods._threads import in_threads
 from ..methods.ridgelet_anfis import SEGMENTERS
 
 PIXEL_METRICS = ("sensitivity", "specificity", "accuracy", "dice")

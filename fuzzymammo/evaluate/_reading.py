@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._threads import in_threads
 from ..datasets import Film
 from ..methods import Method
-from ..methods._threads import in_threads
 
 
 def read_rows(films: Sequence[Film], method: Method) -> Iterator[Array]:

@@ -10,10 +10,10 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .. import methods
 from .._checks import seed_number
 from .._progress import Progress, quietly
+from .._threads import in_threads
 from ..batch import Table
 from ..batch._patches import patches_of
 from ..datasets import Film
-from ..methods._threads import in_threads
 from ._folds import refuse_repeats, without_shared_women
 from ._reading import read_rows
 

@@ -11,11 +11,11 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import features, optimize, segment
 from .._checks import one_of, whole_number
+from .._threads import in_threads
 from ..classify import ANFISClassifier
 from ..select import AnnealingSelector
 from . import _frames
 from ._base import Maps, Method
-from ._threads import in_threads
 
 _SIDE = 256
 _DESCRIPTORS: dict[str, tuple[Any, Any]] = {  # The transformer names the function's columns.

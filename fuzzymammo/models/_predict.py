@@ -13,11 +13,11 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .. import methods
 from .._extras import MissingExtraError
 from .._progress import Progress, quietly
+from .._threads import in_threads
 from ..batch._patches import Point
 from ..datasets import Film
 from ..io import Model
 from ..io.tables import as_csv
-from ..methods._threads import in_threads
 from . import _steps
 from ._deep_steps import networks_of
 from ._views import Image, View, pixels_of, views

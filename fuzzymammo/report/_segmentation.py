@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image
 
 from .._progress import Progress, quietly
+from .._threads import in_threads
 from ..datasets import Film
 from ..datasets._files import SEGMENTED
 from ..io.tables import as_csv
-from ..methods._threads import in_threads
 from ._files import replace_all
 from ._overlays import TILE_SIDE, contact_sheet, overlay, stretched
 

@@ -1,24 +1,33 @@
-"""Work on one film at a time, on several threads. Decoders and kernels both release the GIL."""
+"""Python threads, for work that releases the GIL: decoders, OpenCV, FFTs and the kernels."""
 
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import numba
-from threadpoolctl import threadpool_limits
+from fuzzymammo_kernels.runtime.threads import threads_for
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_MOST_THREADS = 16  # Each holds a whole film.
+_MOST_THREADS = 16  # Each may hold a whole film.
 _MOST_AHEAD = 64  # Results that wait for a slower consumer.
+_THREADS_FROM_SECONDS = 10e-3  # Starting them, and finding BLAS, takes milliseconds.
 
 
-def in_threads(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """As `map`, in the same order."""
-    pool = ThreadPoolExecutor(min(_MOST_THREADS, numba.config.NUMBA_NUM_THREADS))
+def in_threads(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], seconds: float = math.inf
+) -> Iterator[_Result]:
+    """As `map`, on as many threads as a kernel would get. `seconds` is a rough cost on one."""
+    threads = 1 if seconds < _THREADS_FROM_SECONDS else threads_for(_MOST_THREADS, seconds)
+    if threads == 1:
+        yield from map(work, items)
+        return
+    from threadpoolctl import threadpool_limits
+
+    pool = ThreadPoolExecutor(threads)
     # KMeans limits BLAS and then restores it, which goes wrong when calls overlap.
     limits = threadpool_limits(user_api="blas")
     try:
