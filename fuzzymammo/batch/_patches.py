@@ -103,8 +103,8 @@ class Patch(Film):
         return self.source.files
 
     @functools.cached_property
-    def _depth(self) -> int | None:
-        return self.source._depth
+    def depth(self) -> int | None:
+        return self.source.depth
 
     def range_of(self, image: Array) -> tuple[float, float]:
         return vars(self).get("_measured_range") or self.source.value_range

@@ -13,8 +13,8 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import features, methods
 from .._checks import one_of, whole_number
+from .._options import parse_option
 from ..methods._frames import square
-from ..methods._registry import _parse
 
 MOST_COLUMNS = 100_000
 _BLANK = np.zeros((1, 8, 8), np.uint8)
@@ -140,7 +140,7 @@ def choose(names: str | Sequence[str], options: Mapping[str, Any]) -> dict[str, 
             if option == wanted and owner.replace("_", "-") in ("", name)
         ]
         for name, option in places or [known[one_of("an option", key, known)]]:
-            value = _parse(option, options[key], FEATURE_SETS[name].defaults[option])
+            value = parse_option(option, options[key], FEATURE_SETS[name].defaults[option])
             chosen[name][option] = value.item() if isinstance(value, np.generic) else value
     return chosen
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from .._checks import one_of, whole_number
 from .._extras import require
-from ..methods._registry import _parse
+from .._options import parse_option
 from ._dask import Cluster
 from ._pool import ONE_THREAD
 
@@ -34,8 +34,8 @@ _KNOWN = {
 def job_options(slurm: Mapping[str, Any], device: str) -> dict[str, Any]:
     """The checked options of `Slurm`. Those that are not known here go to sbatch."""
     given = {str(key).replace("_", "-"): str(value) for key, value in slurm.items()}
-    jobs = whole_number("jobs", _parse("jobs", given.pop("jobs", 1), 1), 1, _MOST_JOBS)
-    cores = whole_number("cores", _parse("cores", given.pop("cores", 8), 1), 1, _MOST_CORES)
+    jobs = whole_number("jobs", parse_option("jobs", given.pop("jobs", 1), 1), 1, _MOST_JOBS)
+    cores = whole_number("cores", parse_option("cores", given.pop("cores", 8), 1), 1, _MOST_CORES)
     for key, value in given.items():
         if not (re.fullmatch(r"[a-z][a-z-]*", key) and value and value.isprintable()):
             raise ValueError(f"{key}={value!r} is not an option for Slurm")

@@ -53,7 +53,7 @@ def located_lesions(film: Film) -> list[int]:
 def _views(film: Film, image: Array, settings: Mapping[str, Any]) -> Iterator[tuple[Any, Array]]:
     """Each row's labels and pixels."""
     # A side may come from the pixels.
-    film = dataclasses.replace(film, source=lambda: image, bits=film._depth)
+    film = dataclasses.replace(film, source=lambda: image, bits=film.depth)
     if settings["per"] == "film":
         yield _format.labels_of(film), image
         return

@@ -104,7 +104,7 @@ class Film:
         return self.range_of(self.image())
 
     @functools.cached_property
-    def _depth(self) -> int | None:
+    def depth(self) -> int | None:
         """`bits`, or else what a DICOM file states."""
         if self.bits is None and not callable(self.source) and is_dicom(Path(self.source)):
             return read_header(Path(self.source)).bits
@@ -117,7 +117,7 @@ class Film:
         DICOM's BitsStored does, that is the least of 8, 10, 12, 14, 16 and 32 that holds the
         pixels. Floats, and signed pixels below zero, give their own minimum and maximum.
         """
-        depth = self._depth
+        depth = self.depth
         if image.dtype.kind == "u" and depth == 8 * image.itemsize:
             return 0, 2**depth
         low, high = float(image.min()), float(image.max())

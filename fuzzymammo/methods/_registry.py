@@ -1,11 +1,11 @@
 """Methods by name, with options that may come as text."""
 
-import contextlib
 import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 from .._checks import one_of
+from .._options import parse_option
 from ._base import Method
 from .cnn_hanman import CnnHanman
 from .fuzzy_ensemble import FuzzyEnsemble
@@ -27,19 +27,6 @@ METHODS: dict[str, type[Method]] = {
         Recommended,
     )
 }
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-def _parse(name: str, value: Any, default: Any) -> Any:
-    """Text as the type of the option's default. The method reports what is still wrong."""
-    if not isinstance(value, str) or isinstance(default, str):
-        return value
-    if isinstance(default, bool):
-        return _TRUTH[one_of(name, value.lower(), _TRUTH)]
-    for kind in (int, float):
-        with contextlib.suppress(ValueError):
-            return kind(value)
-    return value
 
 
 def create(name: str, options: Mapping[str, Any] | None = None) -> Method:
@@ -54,7 +41,7 @@ def create(name: str, options: Mapping[str, Any] | None = None) -> Method:
     defaults = {field.name: field.default for field in dataclasses.fields(method)}
     return method(
         **{
-            option: _parse(
+            option: parse_option(
                 option, value, defaults[one_of(f"an option of {name}", option, defaults)]
             )
             for option, value in (options or {}).items()

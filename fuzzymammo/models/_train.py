@@ -80,7 +80,7 @@ def train(
         "without_label": len(rows.films) - len(known),
         "to_balance": len(known) - len(used),
     }
-    depths = {film._depth and int(film._depth) for film in used}
+    depths = {film.depth and int(film.depth) for film in used}
     return Model(
         method=method.name,
         options=_plain_options(rows.method),

@@ -61,7 +61,7 @@ def pixels_of(view: View, model: Model) -> tuple[Array, tuple[float, float]]:
     film, center = view
     whole = film.image()
     value_range = film.range_of(whole)
-    is_guessed = film._depth is None and whole.dtype.kind in "ui" and whole.itemsize > 1
+    is_guessed = film.depth is None and whole.dtype.kind in "ui" and whole.itemsize > 1
     if model.bits and is_guessed and 2**8 < value_range[1] < 2**model.bits:
         raise ValueError(
             f"the model's films had {model.bits} bits, and this one may have fewer or be dark: "

@@ -1,0 +1,20 @@
+"""Options that may come as text, from a command line."""
+
+import contextlib
+from typing import Any
+
+from ._checks import one_of
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def parse_option(name: str, value: Any, default: Any) -> Any:
+    """Text as the type of the option's default. Its user reports what is still wrong."""
+    if not isinstance(value, str) or isinstance(default, str):
+        return value
+    if isinstance(default, bool):
+        return _TRUTH[one_of(name, value.lower(), _TRUTH)]
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(value)
+    return value
