@@ -49,12 +49,11 @@ def case_of(name: re.Match[str]) -> str:
 def read_lines(path: Path) -> list[list[str]]:
     """The words of each line that has any, in upper case."""
     try:
-        with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+        if path.stat().st_size > _MOST_BYTES:
+            raise ValueError(f"{path}: such a file may hold {_MOST_BYTES // 2**20} MiB at most")
+        data = path.read_bytes()
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror}") from None
-    if len(data) > _MOST_BYTES:
-        raise ValueError(f"{path}: such a file may hold {_MOST_BYTES // 2**20} MiB at most")
     lines = data.upper().decode("utf-8-sig", "replace").splitlines()
     return [words for line in lines if (words := line.split())]
 
@@ -143,6 +142,16 @@ def read_ljpeg(path: str | os.PathLike[str]) -> Array:
     See Also
     --------
     read_image : The same film as optical density, which is comparable between scanners.
+
+    Examples
+    --------
+    >>> import imagecodecs, tempfile
+    >>> counts = np.uint16([[4095, 2000, 0]])
+    >>> with tempfile.TemporaryDirectory() as folder:  # Predictor 1 is the same in the standard.
+    ...     data = imagecodecs.jpeg8_encode(counts, lossless=True, predictor=1, bitspersample=16)
+    ...     _ = Path(folder, "film.LJPEG").write_bytes(data)
+    ...     read_ljpeg(f"{folder}/film.LJPEG")
+    array([[4095, 2000,    0]], dtype=uint16)
     """
     film = Path(path)
     if (name := NAME.fullmatch(film.name)) and name["view"] and (ics := _ics_beside(film, name)):

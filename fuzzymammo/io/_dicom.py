@@ -1,6 +1,7 @@
 """DICOM films. pydicom reads the tags, and imagecodecs decodes, several times as fast as it."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
+from fuzzymammo_kernels.runtime.threads import threads_for
 
 from .._extras import MissingExtraError, require
 from ._limits import Unsuitable, check_size
+from ._ljpeg import decode_standard
 
 _JPEG = "1.2.840.10008.1.2.4."
 _DECODERS = {  # By transfer syntax.
@@ -66,19 +69,27 @@ def read_header(path: Path) -> Header:
         return Header((tags.Rows, tags.Columns), bits, str(tags.get("PatientID", "")))
 
 
+def _decode(frame: bytes, decoder: str, shape: tuple[int, int], dtype: np.dtype[Any]) -> Array:
+    # The usual lossless JPEG is one that DDSM's decoder reads, over twice as fast as libjpeg.
+    if decoder == "jpeg8_decode" and (pixels := decode_standard(frame, shape)) is not None:
+        return pixels
+    decode, count = getattr(require("imagecodecs"), decoder), math.prod(shape)
+    # Given its room, a decoder refuses a stream that claims more pixels than the tags do.
+    room = np.empty(count * max(2, dtype.itemsize) + 8, np.uint8).data
+    if decoder == "dicomrle_decode":
+        return np.frombuffer(decode(frame, dtype, out=room), dtype).reshape(shape)
+    if b"\xff\xd9" not in frame[-16:]:  # libjpeg would make up the rest.
+        raise Unsuitable("its pixels are cut short")
+    if decoder == "jpeg2k_decode":
+        return decode(frame, out=room, numthreads=threads_for(count // 2**18, count * 1e-7))
+    return decode(frame, out=room)
+
+
 def _decompress(tags: Any, decoder: str) -> Array:
-    decode = getattr(require("imagecodecs"), decoder)
     frame = next(require("pydicom.encaps").generate_frames(tags.PixelData, number_of_frames=1))
     dtype = np.dtype(f"{'i' if tags.PixelRepresentation else 'u'}{tags.BitsAllocated // 8}")
     shape = tags.Rows, tags.Columns
-    # Given its room, a decoder refuses a stream that claims more pixels than the tags do.
-    room = np.empty(tags.Rows * tags.Columns * max(2, dtype.itemsize) + 8, np.uint8)
-    if decoder == "dicomrle_decode":
-        pixels = np.frombuffer(decode(frame, dtype, out=room.data), dtype).reshape(shape)
-    elif b"\xff\xd9" not in frame[-16:]:  # libjpeg would make up the rest.
-        raise Unsuitable("its pixels are cut short")
-    else:
-        pixels = decode(frame, out=room.data).astype(dtype, copy=False)
+    pixels = _decode(frame, decoder, shape, dtype).astype(dtype, copy=False)
     if pixels.shape != shape:
         raise Unsuitable("its pixels do not have the size in its tags")
     if spare := tags.BitsAllocated - tags.BitsStored:

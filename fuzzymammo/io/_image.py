@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,6 +21,7 @@ SUFFIXES = (".dcm", ".dicom", ".pgm", ".png", ".tif", ".tiff", ".bmp", ".ljpeg",
 _FORMATS = ("PNG", "PPM", "TIFF", "JPEG", "BMP")
 _BITS_PER_SAMPLE, _PHOTOMETRIC, _ORIENTATION, _SAMPLE_FORMAT = 258, 262, 274, 339  # TIFF tags.
 _WHITE_IS_ZERO, _SIGNED = 0, 2
+_BAND_PIXELS = 2**17
 
 
 def read_image(path: str | os.PathLike[str]) -> Array:
@@ -94,12 +95,19 @@ def _pixels(picture: Any, file: BinaryIO) -> Array:
     tags = getattr(picture, "tag_v2", {})
     if picture.mode not in ("L", "I", "F") and not picture.mode.startswith("I;16"):
         _refuse_deep_channels(picture, tags)
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _grey_channel(picture)
-    ImageOps.exif_transpose(picture, in_place=True)
-    pixels = np.array(picture)
-    pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+        return _in_bands(picture, _grey_channel)
+    pixels = _in_bands(picture, np.asarray)
     return _as_tiff_means_it(pixels, tags) if tags else pixels
+
+
+def _in_bands(picture: Any, to_array: Callable[[Any], Array]) -> Array:
+    """Upright, and in native byte order. Converted whole, it would be copied three times."""
+    ImageOps.exif_transpose(picture, in_place=True)
+    width, height = picture.size
+    pixels = np.empty((height, width), to_array(picture.crop((0, 0, 1, 1))).dtype.newbyteorder("="))
+    for top in range(0, height, rows := _BAND_PIXELS // width + 1):
+        pixels[top : top + rows] = to_array(picture.crop((0, top, width, min(top + rows, height))))
+    return pixels
 
 
 def _pgm_pixels(picture: Any, file: BinaryIO) -> Array:
@@ -107,14 +115,13 @@ def _pgm_pixels(picture: Any, file: BinaryIO) -> Array:
     decoder, _, offset, settings = picture.tile[0]
     dtype = np.dtype(np.uint8 if picture.mode == "L" else np.uint16)
     if decoder == "ppm_plain":
-        return np.rint(np.array(picture, float) * settings[1] / (256**dtype.itemsize - 1)).astype(
-            dtype
-        )
+        stretch = (256**dtype.itemsize - 1) / settings[1]
+        return np.rint(np.asarray(picture) / stretch).astype(dtype)
     file.seek(offset)
-    stored = file.read(picture.height * picture.width * dtype.itemsize)
-    if len(stored) < picture.height * picture.width * dtype.itemsize:
+    stored = np.fromfile(file, dtype.newbyteorder(">"), picture.height * picture.width)
+    if len(stored) < picture.height * picture.width:
         raise EOFError("pixels are missing")
-    return np.frombuffer(stored, dtype.newbyteorder(">")).reshape(picture.size[::-1]).astype(dtype)
+    return stored.reshape(picture.size[::-1]).astype(dtype, copy=False)
 
 
 def _as_tiff_means_it(pixels: Array, tags: Any) -> Array:
@@ -136,7 +143,7 @@ def _refuse_deep_channels(picture: Any, tags: Any) -> None:
 
 
 def _grey_channel(picture: Any) -> Array:
-    red, green, blue, alpha = (np.array(band) for band in picture.convert("RGBA").split())
+    red, green, blue, alpha = map(np.asarray, picture.convert("RGBA").split())
     if (red != green).any() or (red != blue).any():
         raise Unsuitable("it is a colour image: films must be greyscale")
     if (alpha != 255).any():

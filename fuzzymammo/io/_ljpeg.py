@@ -1,8 +1,11 @@
 """The container of a lossless JPEG from the Stanford PVRG codec."""
 
+import contextlib
+import io
+import os
 import struct
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -85,18 +88,30 @@ def _pixels(header: _Header, scan: Array) -> Array:
     return pixels
 
 
+def _read(file: BinaryIO, header: _Header) -> Array:
+    if (size := file.seek(0, os.SEEK_END)) > _MOST_BYTES:
+        raise ValueError(f"a film may hold {_MOST_BYTES // 2**30} GiB at most")
+    scan = np.zeros(size - file.seek(header.length) + cpu.PADDING, np.uint8)
+    file.readinto(scan.data)  # type: ignore[attr-defined]
+    return _pixels(header, scan)
+
+
 def decode(path: Path) -> Array:
     """The stored values, as uint16, at the size in the file's header."""
     try:
         with path.open("rb") as file:
-            header, size = _header(file.read(_HEADER_WITHIN)), file.seek(0, 2)
-            if size > _MOST_BYTES:
-                raise ValueError(f"a film may hold {_MOST_BYTES // 2**30} GiB at most")
-            scan = np.zeros(size - file.seek(header.length) + cpu.PADDING, np.uint8)
-            file.readinto(scan.data)
-        return _pixels(header, scan)
+            return _read(file, _header(file.read(_HEADER_WITHIN)))
     except (OSError, ValueError) as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def decode_standard(frame: bytes, shape: tuple[int, int]) -> Array | None:
+    """A standard JPEG of this shape, if it is sound and such as PVRG would have written too."""
+    with contextlib.suppress(ValueError):
+        header = _header(frame[:_HEADER_WITHIN])
+        if (header.predictor, header.shape) == (1, shape):
+            return _read(io.BytesIO(frame), header)
+    return None
 
 
 def warm() -> None:

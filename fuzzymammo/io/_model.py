@@ -206,6 +206,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     ------
     ValueError
         If the file is no model, is damaged, is over 8 GiB, or is in a newer format.
+
+    See Also
+    --------
+    save_model : It has an example of both.
     """
     if not Path(path).is_file():
         raise ValueError(f"{path}: no such model file")

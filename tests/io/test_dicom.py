@@ -60,6 +60,15 @@ def test_lossy_jpeg(tmp_path, syntax, pixels, bits):
     assert abs(image - pixels.astype(int)).mean() < 2
 
 
+@pytest.mark.parametrize("predictor", range(1, 8))
+@pytest.mark.parametrize("bits", [8, 10, 16])
+def test_lossless_jpeg_is_read_as_the_standard_has_it(tmp_path, rng, predictor, bits):
+    pixels = rng.integers(2**bits, size=(9, 30)).astype(np.min_scalar_type(2**bits - 1))
+    frame = imagecodecs.jpeg8_encode(pixels, lossless=True, predictor=predictor, bitspersample=bits)
+    file = dicom.write(tmp_path / "a", pixels, bits=bits, syntax=uid.JPEGLossless, frame=frame)
+    np.testing.assert_array_equal(io.read_image(file), pixels, strict=True)
+
+
 @pytest.mark.parametrize(
     "syntax", [uid.ExplicitVRLittleEndian, uid.RLELossless, uid.JPEG2000Lossless, uid.JPEGLossless]
 )

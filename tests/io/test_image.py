@@ -59,6 +59,18 @@ def test_stored_values_come_back_whatever_the_file_is_called(tmp_path, content, 
     np.testing.assert_array_equal(read_image(tmp_path / "film"), expected, strict=True)
 
 
+@pytest.mark.parametrize("shape", [(701, 403), (2, 140_000), (140_000, 1)])
+def test_a_large_film_comes_back_whole(tmp_path, rng, shape):
+    deep = rng.integers(2**16, size=shape, dtype=np.uint16)
+    Image.fromarray(deep.astype(">u2")).save(tmp_path / "film.tif")
+    np.testing.assert_array_equal(read_image(tmp_path / "film.tif"), deep, strict=True)
+    colour = np.dstack([deep.astype(np.uint8)] * 3)
+    colour[-1, -1, 2] ^= 1
+    Image.fromarray(colour).save(tmp_path / "film.tif")
+    with pytest.raises(ValueError, match="colour"):
+        read_image(tmp_path / "film.tif")
+
+
 def test_a_palette_gives_its_greys_not_its_indices(tmp_path):
     picture = Image.fromarray(RAMP).convert("P")
     picture.putpalette(bytes((255 - np.arange(256).repeat(3)).tolist()))

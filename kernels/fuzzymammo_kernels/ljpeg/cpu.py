@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from ..runtime import lanewise  # noqa: F401 - it gives vectors their operators
 from ..runtime.compile import Array, routine, serial, signed, step, unsigned
+from ..runtime.vectors import bitmask, load, store
 
 PADDING = 8  # Bytes that must follow a scan, since bits are fetched a word at a time.
 NO_SUCH_CODE = -1
+_BLOCK = 16  # Bytes that are moved at once, unless they hold an FF.
 
 # Each look in a table must wait for the last, so one look decodes a run of up to four pixels.
 _PEEK, _LONGEST_RUN = 11, 4  # Bits looked at: few enough that the table stays in L1.
@@ -20,6 +23,12 @@ def unstuff(scan: Array) -> tuple[int, int]:
     """
     at = kept = 0
     while at < len(scan) - 1:
+        if at + _BLOCK < len(scan):
+            block = load(scan, at, _BLOCK)
+            if not bitmask(block == np.uint8(0xFF)):
+                store(scan, kept, block)
+                at, kept = at + _BLOCK, kept + _BLOCK
+                continue
         byte = scan[unsigned(at)]
         if byte == 0xFF:
             if scan[unsigned(at + 1)] != 0:
