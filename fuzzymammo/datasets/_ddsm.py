@@ -38,7 +38,7 @@ def _described(film: Film, ics: Ics, view: str, overlay: Path | None) -> Film:
 
 def _case(folder: Path, case: str, files: dict[str, Path]) -> Iterator[Film]:
     """`files` go by what follows the case's name: ICS, LEFT_CC.LJPEG and so on."""
-    ics_file = files.get("ICS", folder / f"{case.replace('_', '-')}.ics")
+    ics_file = files.get("ICS") or folder / f"{case.replace('_', '-')}.ics"
     try:
         ics, case_fault = Ics(ics_file), None
     except ValueError as error:
@@ -50,7 +50,7 @@ def _case(folder: Path, case: str, files: dict[str, Path]) -> Iterator[Film]:
     ]
     for view in views or VIEWS:
         side, projection = view.split("_")
-        source = files.get(f"{view}.LJPEG", folder / f"{case}.{view}.LJPEG")
+        source = files.get(f"{view}.LJPEG") or folder / f"{case}.{view}.LJPEG"
         film: Film = DdsmFilm(
             id=f"{case}.{view}",
             source=source,

@@ -1,5 +1,6 @@
 """Finds a dataset's films and tables among its files."""
 
+import functools
 import os
 import warnings
 from collections import defaultdict
@@ -31,7 +32,7 @@ def files_below(folder: Path) -> list[Path]:
         folders[:] = sorted(
             name for name in folders if not name.startswith((".", "__MACOSX")) and name not in ours
         )
-        files += (Path(here, name) for name in sorted(names) if not name.startswith("."))
+        files += map(Path(here).joinpath, sorted(name for name in names if name[0] != "."))
         if len(files) > MOST_FILES:
             raise ValueError(f"{folder}: holds over {MOST_FILES:,} files: give a dataset's folder")
     return files
@@ -86,19 +87,22 @@ class Finder:
     """Finds a row's file by its path, or by its end in any letter case, with or without suffix."""
 
     def __init__(self, folder: Path, files: Sequence[Path]) -> None:
-        self._folder = folder
-        self._by_ending: dict[str, list[Path]] = defaultdict(list)
-        for file in files:
-            if file.is_relative_to(folder) and is_image(file):
-                parts = file.relative_to(folder).parts
-                for depth in range(len(parts)):
-                    for name in {file.name, stem(file)}:
-                        self._by_ending["/".join([*parts[depth:-1], name]).casefold()].append(file)
+        self._folder, self._files = folder, files
+
+    @functools.cached_property
+    def _by_ending(self) -> dict[str, list[Path]]:
+        found, start = defaultdict(list), len(self._folder.parts)
+        for file in self._files:
+            if file.parts[:start] == self._folder.parts and is_image(file):
+                for name in {file.name, stem(file)}:
+                    for depth in range(start, len(file.parts)):
+                        found["/".join([*file.parts[depth:-1], name]).casefold()].append(file)
+        return found
 
     def __call__(self, row: tables.Row) -> Path | None:
         name = row.cells["file"].replace("\\", "/")
-        if os.path.isfile(self._folder / name):  # noqa: PTH113 - a name may be too long to be one
-            return Path(os.path.normpath(self._folder / name))
+        if os.path.isfile(path := self._folder / name):  # noqa: PTH113 - a name may be too long
+            return Path(os.path.normpath(path))
         found = self._by_ending.get(str(PurePosixPath(name)).casefold(), [])
         if len(found) > 1:
             raise ValueError(f"{row.place}: the file {name!r} could be {found[0]} or {found[1]}")

@@ -29,9 +29,27 @@ def worst_proven(severities: Iterable[str | None]) -> str | None:
 
 @dataclass(frozen=True)
 class Lesion:
-    """An abnormality. `center` is (row, column); it and `radius` are None where not recorded.
+    """An abnormality. None means that something is not recorded.
 
-    `outline` returns the mask, where one was drawn. The circle then encloses it.
+    Attributes
+    ----------
+    kind : str
+        Such as "MASS" or "CALC", or one of mini-MIAS's classes.
+    severity : "benign" or "malignant"
+    center : (row, column)
+    radius : float
+        In pixels. The circle encloses the outline, where one was drawn.
+    film_shape : (H, W)
+        Of the film on which it was marked.
+    outline : callable
+        Returns the filled outline. Call `mask` instead.
+
+    Examples
+    --------
+    >>> Lesion("MASS", "benign", center=(1, 1), radius=1, film_shape=(3, 4)).mask().astype(int)
+    array([[0, 1, 0, 0],
+           [1, 1, 1, 0],
+           [0, 1, 0, 0]])
     """
 
     kind: str | None = None
@@ -47,18 +65,51 @@ class Lesion:
             return self.outline()
         if self.center is None or self.radius is None or self.film_shape is None:
             raise ValueError("this lesion has no recorded position")
-        rows, columns = np.ogrid[: self.film_shape[0], : self.film_shape[1]]
-        return (rows - self.center[0]) ** 2 + (columns - self.center[1]) ** 2 <= self.radius**2
+        down, across = ((np.arange(self.film_shape[at]) - self.center[at]) ** 2 for at in (0, 1))
+        mask, near = np.zeros(self.film_shape, bool), down <= self.radius**2
+        mask[near] = down[near, None] + across <= self.radius**2
+        return mask
 
 
 @dataclass(frozen=True)
 class Film:
     """A mammogram and what is known of it; None means unknown. Pixels are read on demand.
 
-    `source` is a file, or a function that returns the pixels. `pixel_spacing` is in millimetres.
-    `bits` is the depth that the pixels use, where that is stated. `split` is "train", "test" or
-    "both" in a dataset's official split. `companions` are other files that pixels or outlines
-    depend on. `fault` says why a film is unusable: it then has no labels, and `image()` raises it.
+    Attributes
+    ----------
+    id : str
+    source : path or callable
+        The image file, or a function that returns the pixels. It may be called on any thread.
+    patient : str
+        Folds split by it.
+    severity : "normal", "benign" or "malignant"
+    density : str
+        "F", "G" or "D", BI-RADS "1" to "4", or a label of your own.
+    lesions : tuple of Lesion
+    view, scanner : str
+    pixel_spacing : float
+        In millimetres.
+    bits : int
+        The depth that the pixels use, where the dataset states it.
+    depth : int
+        `bits`, or else the depth that a DICOM file states. It is not an argument.
+    stated_side : "left" or "right"
+        Read `side`, which a dataset may find from the pixels instead.
+    synthetic : bool
+        Whether it is a drawing. Reports and tables then say so.
+    dataset : str
+    split : "train", "test" or "both"
+        Its place in the dataset's official split.
+    companions : tuple of Path
+        Other files that pixels or outlines depend on.
+    fault : str
+        Why it is unusable. It then has no labels, and `image` raises this.
+
+    Examples
+    --------
+    >>> film = Film("mine", lambda: np.full((2, 3), 3000, np.uint16), patient="P1")
+    >>> film.image().shape, film.value_range
+    ((2, 3), (0, 4096))
     """
 
     id: str
@@ -105,7 +156,6 @@ class Film:
 
     @functools.cached_property
     def depth(self) -> int | None:
-        """`bits`, or else what a DICOM file states."""
         if self.bits is None and not callable(self.source) and is_dicom(Path(self.source)):
             return read_header(Path(self.source)).bits
         return self.bits

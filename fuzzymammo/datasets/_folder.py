@@ -8,7 +8,7 @@ from pathlib import Path
 from ..io import tables
 from ._files import Finder, is_image, stem
 from ._film import Film, Lesion, worst
-from ._labels import SEVERITY, SIDE, TISSUE, label, recognise, whole
+from ._labels import SEVERITY, SIDE, TISSUE, YES_OR_NO, label, recognise, whole
 
 COLUMNS = {
     "file": ("file", "filename", "filepath", "path", "image"),
@@ -20,15 +20,17 @@ COLUMNS = {
     "view": ("view",),
     "scanner": ("scanner",),
     "bits": ("bits",),
+    "synthetic": ("synthetic",),
 }
 
 
 def _ids(files: Sequence[Path], folder: Path) -> list[str]:
     """Stems, or paths within the folder where stems collide."""
-    stems = Counter(map(stem, files))
+    stems = list(map(stem, files))
+    uses = Counter(stems)
     return [
-        stem(file) if stems[stem(file)] == 1 else Path(os.path.relpath(file, folder)).as_posix()
-        for file in files
+        name if uses[name] == 1 else Path(os.path.relpath(file, folder)).as_posix()
+        for name, file in zip(stems, files, strict=True)
     ]
 
 
@@ -53,6 +55,7 @@ def _details(row: tables.Row) -> dict[str, str | None]:
         "view": cells["view"].upper(),
         "scanner": cells["scanner"],
         "bits": bits,
+        "synthetic": label(whole(cells["synthetic"]), YES_OR_NO, "synthetic", row.place),
     }
 
 
@@ -85,6 +88,7 @@ def _film(dataset: str, name: str, file: Path, rows: Sequence[tables.Row]) -> Fi
         scanner=details.get("scanner"),
         bits=int(details["bits"]) if "bits" in details else None,
         stated_side=details.get("side"),
+        synthetic=details.get("synthetic") == "yes",
         dataset=dataset,
     )
 

@@ -46,11 +46,11 @@ def _lesions(xml: Path, severity: str | None, shape: tuple[int, int]) -> tuple[L
         images = plistlib.loads(xml.read_bytes(), fmt=plistlib.FMT_XML)["Images"]
         regions = [region for image in images for region in image["ROIs"]]
         names = [tables.plain(region.get("Name", "")) for region in regions]
-        lesions = []
+        lesions, has_several_kinds = [], len(set(names)) > 1
         for name, region in zip(names, regions, strict=True):
             pairs = [point.strip("() ").split(",") for point in region["Point_px"]]
             # The score is the film's. Beside another finding, a speck is seldom what earned it.
-            is_bystander = name == "calcification" and len(set(names)) > 1
+            is_bystander = name == "calcification" and has_several_kinds
             unsure = severity == "normal" or (severity == "malignant" and is_bystander)
             kind, (x, y) = recognise(name, _KINDS), zip(*pairs, strict=True) if pairs else ((), ())
             lesions.append(drawn_lesion(kind, None if unsure else severity, x, y, shape))

@@ -20,11 +20,13 @@ TISSUE = {
     "D": ("d", "dense", "denseglandular"),
 }
 SIDE = {"left": ("l", "left"), "right": ("r", "right")}
+YES_OR_NO = {"yes": ("y", "yes", "true", "1"), "no": ("n", "no", "false", "0")}
 _BIRADS = {"1": ("1", "a"), "2": ("2", "b"), "3": ("3", "c"), "4": ("4", "d")}
 
 
 def recognise(cell: str, vocabulary: Mapping[str, tuple[str, ...]]) -> str | None:
-    return next((label for label, words in vocabulary.items() if plain(cell) in words), None)
+    word = plain(cell)
+    return next((label for label, words in vocabulary.items() if word in words), None)
 
 
 def label(

@@ -60,6 +60,10 @@ def load(path: str | os.PathLike[str]) -> list[Film]:
         ``labels.csv``, or a bare folder of images, with the files at any depth. The path of a
         table chooses that table.
 
+    Returns
+    -------
+    list of Film
+
     Warns
     -----
     UserWarning

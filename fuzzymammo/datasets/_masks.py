@@ -22,6 +22,13 @@ def _is_mask(image: Array) -> bool:
     return bool(peak > 0 and dark > 0.1 and dark + bright > 0.99)
 
 
+def _stretched(mask: Array, shape: tuple[int, int]) -> Array:
+    if mask.shape == shape:
+        return mask
+    picture = Image.fromarray(mask.view(np.uint8)).resize(shape[::-1], Image.Resampling.NEAREST)
+    return np.array(picture, bool)
+
+
 @dataclass(frozen=True)
 class MaskedLesion(Lesion):
     """Its position comes from its mask, which is read when that is first asked for."""
@@ -32,9 +39,7 @@ class MaskedLesion(Lesion):
     def _read(self) -> Array | None:
         for picture in sorted(self.pictures, key=read_shape, reverse=True):
             if _is_mask(image := read_image(picture)):
-                mask = Image.fromarray((image > image.max() // 2).view(np.uint8))
-                size = self._shape[::-1]
-                return np.asarray(mask.resize(size, Image.Resampling.NEAREST)).astype(bool)
+                return _stretched(image > image.max() // 2, self._shape)
         return None
 
     def mask(self) -> Array:

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .. import segment
 from ..io import tables
 from ..io._image import SUFFIXES, read_image
-from ..segment import side_of
 from ._files import best_first, warn_left_out
 from ._film import Film, Lesion, worst
 from ._labels import SEVERITY, TISSUE, label
@@ -38,7 +38,7 @@ class MiasFilm(Film):
     @functools.cached_property
     def side(self) -> str | None:
         """From the pixels, as the table's own rule contradicts the markers on the films."""
-        return side_of(self.image())
+        return segment.side_of(self.image())
 
 
 def _same_picture(first: Path, second: Path) -> bool:
@@ -117,7 +117,7 @@ def _read_table(table: Path) -> dict[str, tuple[str, tuple[Lesion, ...]]]:
         earlier_tissue, lesions = truth.get(name, (tissue, ()))
         if name in truth and (tissue != earlier_tissue or bool(lesions) != bool(lesion)):
             raise ValueError(f"{row.place}: contradicts an earlier row for {name}")
-        truth[name] = tissue, lesions if lesion in (None, *lesions) else (*lesions, lesion)  # type: ignore[arg-type]
+        truth[name] = tissue, (*lesions, lesion) if lesion and lesion not in lesions else lesions
     return truth
 
 

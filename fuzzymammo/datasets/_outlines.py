@@ -30,7 +30,10 @@ def fill(outlines: Iterable[Array], shape: tuple[int, int]) -> Array:
         draw.line(corners + corners[:2], fill=1)
         if len(points) > 2:
             draw.polygon(corners, fill=1)
-    return np.asarray(picture).astype(bool)
+    mask = np.zeros(shape, bool)
+    if box := picture.getbbox():  # Pillow is slow to hand over a whole film.
+        mask[box[1] : box[3], box[0] : box[2]] = picture.crop(box)
+    return mask
 
 
 def lesion_along(
@@ -41,6 +44,7 @@ def lesion_along(
     outline: Callable[[], Array],
 ) -> Lesion:
     """Its circle encloses the part that is on the film. With none there, it has no position."""
+    points = np.asfortranarray(points)  # NumPy is slow along an axis of two.
     inside = np.clip(points, 0, np.subtract(shape, 1))
     if not (abs(inside - points) < 0.5).all(axis=1).any():
         return Lesion(kind, severity, film_shape=shape)

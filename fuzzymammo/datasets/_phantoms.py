@@ -12,51 +12,57 @@ from ._film import Film, Lesion
 
 _GLAND_SHARE = {"F": 0.1, "G": 0.45, "D": 0.8}
 _KINDS = ("CIRC", "SPIC", "CALC")
+_BAND_PIXELS = 2**15  # Drawn at a time, to stay in the cache.
 
 
 def _clouds(rng: np.random.Generator, size: int) -> Array:
     """Noise of unit variance with structure at several scales, as tissue has."""
-    layers = [
-        np.asarray(
-            Image.fromarray(rng.standard_normal((cells, cells), np.float32)).resize(
-                (size, size), Image.Resampling.BICUBIC
-            )
-        )
-        * cells**-0.5
-        for cells in (8, 24, 72)
-    ]
-    clouds = np.sum(layers, axis=0)
+    clouds = np.zeros((size, size), np.float32)
+    for cells in (8, 24, 72):
+        coarse = Image.fromarray(rng.standard_normal((cells, cells), np.float32))
+        clouds += np.asarray(coarse.resize((size, size), Image.Resampling.BICUBIC)) * cells**-0.5
     return clouds / clouds.std()
 
 
-def _draw_lesion(lesion: Lesion, rng: np.random.Generator, size: int) -> Array:
+def _add_lesion(film: Array, lesion: Lesion, rng: np.random.Generator) -> None:
     assert lesion.center is not None and lesion.radius is not None  # noqa: PT018
-    rows, columns = np.ogrid[:size, :size]
+    box = tuple(slice(int(at - lesion.radius), int(at + lesion.radius) + 2) for at in lesion.center)
+    rows, columns = np.ogrid[box]
     down, across = rows - lesion.center[0], columns - lesion.center[1]
     distance = np.hypot(down, across) / lesion.radius
     if lesion.kind == "CALC":
-        return 0.4 * ((distance < 1) & (rng.random((size, size)) < 0.03))
+        film[box] += 0.4 * ((distance < 1) & (rng.random(film.shape)[box] < 0.03))
+        return
     if lesion.kind == "SPIC":
         distance = distance * (1.3 + 0.3 * np.cos(9 * np.arctan2(down, across)))
-    return (0.3 if lesion.severity == "malignant" else 0.18) * np.clip(3 * (1 - distance), 0, 1)
+    contrast = 0.3 if lesion.severity == "malignant" else 0.18
+    film[box] += contrast * np.clip(3 * (1 - distance), 0, 1)
 
 
 def _draw(
     seed: tuple[int, ...], size: int, glands: float, side: str, lesions: tuple[Lesion, ...]
 ) -> Array:
     rng = np.random.default_rng(seed)
-    y, x = np.ogrid[0 : 1 : size * 1j, 0 : 1 : size * 1j]
+    ys, x = np.ogrid[0 : 1 : size * 1j, 0 : 1 : size * 1j]
     x = x[:, ::-1] if side == "left" else x
-    inward = 1 - (x / rng.uniform(0.55, 0.75)) ** 2 - ((y - 0.48) / rng.uniform(0.44, 0.52)) ** 2
-    thickness = np.sqrt(np.clip(2.5 * inward, 0, 1))
-    clouds = _clouds(rng, size)
-    gland = np.clip(glands + 0.22 * clouds, 0, 1) * np.clip(2 * inward - 0.3, 0, 1)
-    muscle = np.clip(25 * (1 - x / rng.uniform(0.2, 0.3) - y / rng.uniform(0.4, 0.5)), 0, 1)
-    film = np.maximum(thickness * (0.45 + 0.025 * clouds + 0.4 * gland), 0.8 * muscle)
+    width, height = rng.uniform(0.55, 0.75), rng.uniform(0.44, 0.52)
+    sky = _clouds(rng, size)
+    muscle_width, muscle_height = rng.uniform(0.2, 0.3), rng.uniform(0.4, 0.5)
+    film, out = np.empty((size, size)), np.empty((size, size), np.uint8)
+    bands = [slice(top, top + _BAND_PIXELS // size) for top in range(0, size, _BAND_PIXELS // size)]
+    for band in bands:
+        y, clouds = ys[band], sky[band]
+        inward = 1 - (x / width) ** 2 - ((y - 0.48) / height) ** 2
+        thickness = np.sqrt(np.clip(2.5 * inward, 0, 1))
+        gland = np.clip(glands + 0.22 * clouds, 0, 1) * np.clip(2 * inward - 0.3, 0, 1)
+        muscle = np.clip(25 * (1 - x / muscle_width - y / muscle_height), 0, 1)
+        film[band] = np.maximum(thickness * (0.45 + 0.025 * clouds + 0.4 * gland), 0.8 * muscle)
     for lesion in lesions:
-        film += _draw_lesion(lesion, rng, size)
-    film += 0.008 * rng.standard_normal((size, size), np.float32) * (film > 0)
-    return np.clip(255 * film, 0, 255).astype(np.uint8)
+        _add_lesion(film, lesion, rng)
+    for band in bands:
+        grain = 0.008 * rng.standard_normal(film[band].shape, np.float32) * (film[band] > 0)
+        out[band] = np.clip(255 * (film[band] + grain), 0, 255)
+    return out
 
 
 def phantoms(patients: int = 30, *, size: int = 512, seed: int = 0) -> list[Film]:
@@ -64,6 +70,24 @@ def phantoms(patients: int = 30, *, size: int = 512, seed: int = 0) -> list[Film
 
     They are drawings, in three densities, about half with a lesion. No score on them says
     anything about real mammograms.
+
+    Parameters
+    ----------
+    patients : int
+    size : int
+        The side of each square film, from 32 to 8,192 pixels.
+    seed : int
+
+    Returns
+    -------
+    list of Film
+        Each is drawn anew, and the same, whenever its `image` is asked for.
+
+    Examples
+    --------
+    >>> left, right = phantoms(1, size=64)
+    >>> left.id, left.synthetic, right.image().shape
+    ('synthetic000-left', True, (64, 64))
     """
     whole_number("size", size, 32, 8192)
     rng = np.random.default_rng(whole_number("seed", seed, 0))

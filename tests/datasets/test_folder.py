@@ -71,6 +71,15 @@ def test_a_faulty_table_is_explained(folder, text, message):
         datasets.load(folder)
 
 
+def test_saved_phantoms_can_stay_synthetic(folder):
+    table = "file,patient,Synthetic\na,1,TRUE\nb,1,1.0\nb,1,\nc,2,no\nunlisted,3,\n"
+    (folder / "labels.csv").write_text(table)
+    assert [film.synthetic for film in datasets.load(folder)] == [True, True, False, False]
+    (folder / "labels.csv").write_text(table + "c,2,partly")
+    with pytest.raises(ValueError, match="line 7: synthetic 'partly' is not one of yes, no"):
+        datasets.load(folder)
+
+
 def test_a_bare_folder_has_films_without_labels(folder):
     Image.new("L", (4, 4)).save(folder / "b.png")
     (folder / "._a.png").write_bytes(b"litter")
