@@ -1,10 +1,19 @@
 """Feature tables of whole datasets, on one machine or a cluster."""
 
-from ._extract import Summary, extract
+from typing import TYPE_CHECKING
+
+from fuzzymammo_kernels.runtime.lazy import lazy_exports
+
 from ._format import FORMAT_VERSION, is_table
 from ._reader import Table, read_table
-from ._sets import FEATURE_SETS
+
+if TYPE_CHECKING:
+    from ._extract import Summary, extract
+    from ._sets import FEATURE_SETS
 
 __all__ = [
     "FEATURE_SETS", "FORMAT_VERSION", "Summary", "Table", "extract", "is_table", "read_table",
 ]  # fmt: skip
+__getattr__, __dir__ = lazy_exports(
+    __name__, {"Summary": "._extract", "extract": "._extract", "FEATURE_SETS": "._sets"}
+)

@@ -33,13 +33,28 @@ _FILMS_TO_A_TASK = {"cpu": 4, "cuda": 32}
 
 @dataclasses.dataclass(frozen=True)
 class Summary:
-    """What one run, or one shard, did. The numbers count films."""
+    """What one run of `extract`, or one shard, did.
+
+    Attributes
+    ----------
+    extracted : int
+        Films whose rows were written.
+    skipped : int
+        Films that were in the table already, and unchanged.
+    failed : dict
+        By id, why a film has no row.
+    removed : int
+        Films that are no longer among those given. Their rows are set aside in ``_removed``.
+    unlocated_lesions : int
+        Lesions left out of a table per lesion: they have no position, or one on the background.
+    seconds : float
+    """
 
     extracted: int
-    skipped: int  # Already in the table, and unchanged.
-    failed: dict[str, str]  # Why each of these has no row.
-    removed: int  # No longer among those given.
-    unlocated_lesions: int  # Left out of a table per lesion: no position, or one on the background.
+    skipped: int
+    failed: dict[str, str]
+    removed: int
+    unlocated_lesions: int
     seconds: float
 
 
@@ -143,7 +158,8 @@ def extract(
         The side of the square around each lesion; by default 51.2 mm or, where the pixel spacing
         is unknown, a quarter of the film's longer side.
     workers : int, optional
-        Processes on this machine; by default one for each core. With 0, this process works.
+        Processes on this machine; by default one for each core. With 0, this process works, on
+        up to four threads: it starts sooner, but a film that crashes a decoder ends it.
     scheduler : str, optional
         The address of a running Dask scheduler, whose workers are used instead.
     slurm : mapping, optional
@@ -153,6 +169,10 @@ def extract(
     device : "cpu" or "cuda"
     progress : callable
         ``progress(steps, stage, total)`` must yield `steps`, and may show how far they are.
+
+    Returns
+    -------
+    Summary
 
     Raises
     ------

@@ -33,7 +33,13 @@ _LESION_FIELDS = ("kind", "severity", "center", "radius")
 
 
 def is_table(folder: str | os.PathLike[str]) -> bool:
-    """Whether `extract` has written to `folder`."""
+    """Whether `extract` has written to `folder`.
+
+    Examples
+    --------
+    >>> is_table("no such folder")
+    False
+    """
     return Path(folder, MANIFEST).is_file()
 
 

@@ -1,6 +1,8 @@
 """The task that every kind of worker runs: it reads some films, and returns their rows."""
 
 import dataclasses
+import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -12,10 +14,11 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import __version__
 from .._extras import MissingExtraError
+from .._threads import in_threads
 from ..datasets import Film
 from . import _format, _patches, _sets
 
-_GPU_BATCH_BYTES = 2**27  # Of prepared images that wait for the GPU.
+_BATCH_BYTES = 2**27  # Of prepared images that wait for the GPU.
 _NO_ROW = "its lesions are marked on the background"
 
 
@@ -116,6 +119,22 @@ def _describe(batch: Sequence[_Prepared], extractors: _Extractors) -> Iterable[O
     ]
 
 
+def _work(
+    settings: Mapping[str, Any], extractors: _Extractors, jobs: Sequence[Job]
+) -> list[Outcome]:
+    """The films are described together, as far as memory allows."""
+    outcomes, batch = [], []
+    for job in jobs:
+        try:
+            batch.append(_prepare(job, settings, extractors))
+        except Exception as error:
+            outcomes.append(_failure(job.id, error))
+        if sum(it.nbytes for film in batch for row in film.images for it in row) > _BATCH_BYTES:
+            outcomes += _describe(batch, extractors)
+            batch = []
+    return [*outcomes, *_describe(batch, extractors)]
+
+
 @dataclasses.dataclass(frozen=True)
 class Task:
     """What it raises ends the run. A film's own fault becomes that film's outcome."""
@@ -127,15 +146,9 @@ class Task:
     def __call__(self, jobs: Sequence[Job]) -> list[Outcome]:
         if self.version != __version__:
             raise ValueError(f"a worker has fuzzymammo {__version__}, and this is {self.version}")
-        room = 0 if devices.choose(self.device) is np else _GPU_BATCH_BYTES
+        on_cpu = devices.choose(self.device) is np
         extractors = list(_sets.build(self.settings, self.device).values())
-        outcomes, batch = [], []
-        for job in jobs:
-            try:
-                batch.append(_prepare(job, self.settings, extractors))
-            except Exception as error:
-                outcomes.append(_failure(job.id, error))
-            if sum(image.nbytes for film in batch for row in film.images for image in row) > room:
-                outcomes += _describe(batch, extractors)
-                batch = []
-        return [*outcomes, *_describe(batch, extractors)]
+        work = functools.partial(_work, self.settings, extractors)
+        if not on_cpu:
+            return work(jobs)
+        return list(itertools.chain.from_iterable(in_threads(work, ([job] for job in jobs))))

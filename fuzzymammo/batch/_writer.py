@@ -152,10 +152,10 @@ class Writer:
                 by_part[self._homes[outcome.id]].append(outcome)
         for path, changes in by_part.items():
             old = _format.read_part(path) if path.exists() else self._schema.empty_table()
-            ids = np.array(old["id"].to_pylist(), object)
-            if (lost := np.isin(ids, [each.id for each in changes if not each.labels])).any():
+            ids, has_rows = old["id"].to_pylist(), {each.id: bool(each.labels) for each in changes}
+            if (lost := np.array([not has_rows.get(name, True) for name in ids], bool)).any():
                 self._save_part(self._folder / _REMOVED / _new_name(), old.filter(lost))
-            kept = old.filter(~np.isin(ids, [each.id for each in changes]))
+            kept = old.filter(np.array([name not in has_rows for name in ids], bool))
             rows = self._arrow.concat_tables([kept, self._rows(changes)], promote_options="default")
             self._save_part(path, rows)
 

@@ -21,7 +21,6 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 # As a user writes it, with no guard for __main__.
 SCRIPT = """
 import sys
-from concurrent.futures import Future
 from fuzzymammo import batch
 from tests.batch.films import OPTIONS, gated
 data, gate, out = sys.argv[1:]

@@ -41,6 +41,7 @@ def assert_describes(out, films):
     assert table["patient"].tolist() == [film.patient for film in films]
     expected = [features.zernike(film.image(), order=2, magnitudes=True) for film in films]
     np.testing.assert_array_equal(table.filter(like="zernike"), np.reshape(expected, (-1, 4)))
+    np.testing.assert_array_equal(batch.read_table(out).features, table.filter(like="zernike"))
 
 
 def stop_after(count):

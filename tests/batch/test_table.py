@@ -13,6 +13,7 @@ from fuzzymammo import batch, datasets, features, methods
 from fuzzymammo.datasets import Film, Lesion
 from tests import public_datasets
 from tests.batch.films import OPTIONS, frame, make_dataset
+from tests.processes import run_python
 
 
 @pytest.fixture
@@ -57,6 +58,16 @@ def test_the_reader_gives_a_method_its_own_rows_and_the_films_labels(out):
         table.features_for(methods.Hanman())
     with pytest.raises(ValueError, match="holds no pixels"):
         table.films[0].image()
+
+
+def test_reading_a_table_loads_no_scikit_learn():
+    code = f"""
+        import sys
+        from fuzzymammo import batch
+        batch.read_table({str(Path(__file__).parent / "format-1")!r})
+        print("sklearn" in sys.modules)
+    """
+    assert run_python(code) == "False"
 
 
 def test_a_part_says_how_it_was_made(films, out):

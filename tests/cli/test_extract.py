@@ -5,29 +5,23 @@ import types
 
 import pytest
 
-from fuzzymammo import batch, cli
+from fuzzymammo import batch
 from fuzzymammo.cli import _extract, _terminal
 from tests import ddsm
 from tests.batch.films import frame, make_dataset
 
 
-def run(*arguments):
-    with pytest.raises(SystemExit) as stopped:
-        cli.main(["extract", *map(str, arguments)])
-    return stopped.value.code
-
-
-def test_ddsm_with_a_cut_film(tmp_path, capsys):
+def test_ddsm_with_a_cut_film(tmp_path, run):
     pixels, data, out = ddsm.counts((60, 40)), tmp_path / "data", tmp_path / "out"
     mass = ddsm.overlay(("MASS", "MALIGNANT", ddsm.box(10, 10, 9, 9)))
     films = {"LEFT_CC": pixels, "RIGHT_CC": pixels, "LEFT_MLO": ddsm.ljpeg(pixels)[:900]}
     ddsm.write_case(data, 7, films, shape=pixels.shape, overlays={"LEFT_CC": mass})
 
-    assert run(data, "--out", out, "--set", "window=512") == 1
-    printed = capsys.readouterr()
-    assert "2 films extracted" in printed.out
-    assert "1 failed" in printed.out
-    assert "failed: B_0007_1.LEFT_MLO: " in printed.err
+    status, printed, errors = run("extract", data, "--out", out, "--set", "window=512")
+    assert status == 1
+    assert "2 films extracted" in printed
+    assert "1 failed" in printed
+    assert "failed: B_0007_1.LEFT_MLO: " in errors
     assert frame(out)[["id", "severity", "side", "scanner"]].to_numpy().tolist() == [
         ["B_0007_1.LEFT_CC", "malignant", "left", "LUMISYS"],
         ["B_0007_1.RIGHT_CC", "normal", "right", "LUMISYS"],
@@ -44,22 +38,23 @@ def test_ddsm_with_a_cut_film(tmp_path, capsys):
         (["--workers", "0"], "--workers"),
     ],
 )
-def test_a_mistake_gives_one_line(tmp_path, capsys, arguments, message):
+def test_a_mistake_gives_one_line(tmp_path, run, arguments, message):
     make_dataset(tmp_path / "data", 1)
-    assert run(tmp_path / "data", "--out", tmp_path / "out", *arguments) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert message in line
+    status, _, errors = run("extract", tmp_path / "data", "--out", tmp_path / "out", *arguments)
+    assert (status, len(errors.splitlines())) == (2, 1)
+    assert message in errors
 
 
-def test_a_table_is_not_taken_for_films(tmp_path, capsys):
+def test_a_table_is_not_taken_for_films(tmp_path, run):
     batch.extract(make_dataset(tmp_path / "data", 1), "zernike", tmp_path / "table", workers=0)
-    assert run(tmp_path / "table", "--out", tmp_path / "out") == 2
-    assert "is a table of features" in capsys.readouterr().err
+    status, _, errors = run("extract", tmp_path / "table", "--out", tmp_path / "out")
+    assert status == 2
+    assert "is a table of features" in errors
 
 
-def test_help_names_every_feature_set(capsys):
-    assert run("--help") == 0
-    assert set(batch.FEATURE_SETS) <= set(re.findall(r"[a-z-]+", capsys.readouterr().out))
+def test_help_names_every_feature_set(run):
+    _, printed, _ = run("extract", "--help")
+    assert set(batch.FEATURE_SETS) <= set(re.findall(r"[a-z-]+", printed))
 
 
 def test_slurm_options_may_hold_commas():
@@ -70,7 +65,7 @@ def test_slurm_options_may_hold_commas():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_run_that_is_told_to_stop_saves_its_rows(tmp_path, capsys, monkeypatch, request, number):
+def test_a_run_that_is_told_to_stop_saves_its_rows(tmp_path, run, monkeypatch, request, number):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
@@ -82,8 +77,9 @@ def test_a_run_that_is_told_to_stop_saves_its_rows(tmp_path, capsys, monkeypatch
     monkeypatch.setattr(batch, "extract", lambda *a, **k: extract(*a, **k | {"workers": 0}))
     monkeypatch.setattr(_extract, "progress", stop_soon)
     make_dataset(tmp_path / "data", 6)
-    assert run(tmp_path / "data", "--out", tmp_path / "out") == 128 + number
-    assert "The same command resumes" in capsys.readouterr().err
+    status, _, errors = run("extract", tmp_path / "data", "--out", tmp_path / "out")
+    assert status == 128 + number
+    assert "The same command resumes" in errors
     assert len(frame(tmp_path / "out")) == 4
 
 
