@@ -1,85 +1,59 @@
 """Folds that never part a patient's films."""
 
-from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
 
 from fuzzymammo_kernels.runtime.compile import Array
-
-from ..datasets import Film, _cbis, _ddsm
 
 _ATTEMPTS = 20
 
 
-def patient_numbers(films: Sequence[Film], wholes: Sequence[str], independent_films: bool) -> Array:
-    """Patients as 0, 1, 2, ... Ids that differ only in letter case are one patient.
+def _best_fold(unevenness: list[float], sizes: list[float]) -> int:
+    """The most even choice, or a smaller fold that is as even but for rounding."""
+    best = 0
+    for fold, uneven in enumerate(unevenness):
+        excess = uneven - unevenness[best]
+        if excess < 0 or (excess <= 1e-8 + 1e-5 * unevenness[best] and sizes[fold] < sizes[best]):
+            best = fold
+    return best
 
-    `wholes` are the films' ids, or for patches those of the films that they come from.
+
+def _dealt(counts: Array, folds: int, seed: int) -> tuple[Array, Array]:
+    """Each patient's fold, and each fold's films by class, from each patient's films by class.
+
+    The most one-sided patients go first, each to the fold that keeps the classes most even. These
+    are the folds of scikit-learn's `StratifiedGroupKFold`, which is slow since it weighs one fold
+    at a time.
     """
-    refuse_repeats(films)
-    unknown = [film.id for film in films if not film.patient]
-    if unknown and not independent_films:
-        raise ValueError(
-            f"{len(unknown)} films, such as {unknown[0]}, have no patient, and folds must split by "
-            "patient: fill in a patient column in labels.csv or, if every film is from a different "
-            "woman, pass --independent-films (independent_films=True)"
-        )
-    keys = [
-        f"patient {str(film.patient).casefold()}" if film.patient else f"film {whole}"
-        for film, whole in zip(films, wholes, strict=True)
-    ]
-    return np.unique(keys, return_inverse=True)[1]
-
-
-def refuse_repeats(films: Sequence[Film]) -> None:
-    seen: dict[object, Film] = {}
-    for film in films:
-        file = film.source.resolve() if isinstance(film.source, Path) else None
-        for key, what in ((file, "file"), (film.id, "id")):
-            if key is not None and key in seen:
-                raise ValueError(
-                    f"films {seen[key].id} and {film.id} have the same {what}: "
-                    "give each film once, under a name of its own"
-                )
-            seen[key] = film
-
-
-def without_shared_women(films: Sequence[Film]) -> list[Film]:
-    """CBIS-DDSM is made of DDSM's cases with lesions, under ids that cannot be traced back.
-
-    Beside it, only DDSM's cases of four normal films are surely other women.
-    """
-    if not any(film.dataset == _cbis.DATASET for film in films):
-        return list(films)
-    normal = Counter(film.patient for film in films if film.severity == "normal")
-    return [
-        film
-        for film in films
-        if film.dataset != _ddsm.DATASET or normal[film.patient] >= len(_ddsm.VIEWS)
-    ]
+    order = np.random.RandomState(seed).permutation(len(counts))
+    order = order[np.argsort(-counts[order].std(axis=1), kind="stable")]
+    fold_of, held = np.empty(len(counts), int), np.zeros((folds, counts.shape[1]))
+    choices, totals = np.eye(folds)[..., None], counts.sum(axis=0)
+    for patient in order:
+        shares = (held + choices * counts[patient]) / totals
+        fold = _best_fold(shares.std(axis=1).mean(axis=1).tolist(), held.sum(axis=1).tolist())
+        fold_of[patient] = fold
+        held[fold] += counts[patient]
+    return fold_of, held
 
 
 def assign_folds(
     truth: Array, patients: Array, classes: Sequence[str], folds: int, rng: np.random.Generator
 ) -> Array:
     """Each film's fold. Classes are spread evenly, and every training set has them all."""
-    for label, name in enumerate(classes):
-        count = len(set(patients[truth == label]))
+    patients = np.unique(patients, return_inverse=True)[1]
+    counts = np.zeros((patients.max() + 1, len(classes)))
+    np.add.at(counts, (patients, truth), 1)
+    for name, count in zip(classes, np.count_nonzero(counts, axis=0), strict=True):
         if count < folds:
             remedy = f"use at most {count} folds, or " if count > 1 else ""
             raise ValueError(
                 f"class {name!r} has too few patients ({count}) for {folds} folds: "
                 f"{remedy}add patients or leave the class out"
             )
-    fold_of = np.empty(len(truth), int)
     for seed in rng.integers(2**32, size=_ATTEMPTS):
-        splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
-        splits = list(splitter.split(truth, truth, patients))
-        if all(len(test) and len(set(truth[train])) == len(classes) for train, test in splits):
-            for fold, (_, test) in enumerate(splits):
-                fold_of[test] = fold
-            return fold_of
+        fold_of, held = _dealt(counts, folds, seed)
+        if held.any(axis=1).all() and (held < held.sum(axis=0)).all():
+            return fold_of[patients]
     raise ValueError(f"found no {folds} folds that all train on every class: use fewer folds")

@@ -21,13 +21,27 @@ _Case = tuple[str | None, list[list[float]]]  # A severity, and each segmenter's
 
 
 class LesionStudy(NamedTuple):
-    """A case is a film, or with patches a lesion."""
+    """What `lesion_study` returns. A case is a film, or with patches a lesion.
 
-    segmenters: Sequence[str]  # The last is a baseline that looks at no pixel.
-    scores: Array  # (cases, segmenters, PIXEL_METRICS)
-    severities: Sequence[str | None]  # Of each case.
-    circles: int  # Lesions whose truth is a circle around them, and no outline.
-    skipped: int  # Films with a lesion that has no usable position.
+    Attributes
+    ----------
+    segmenters : sequence of str
+        The last is a baseline that looks at no pixel.
+    scores : (cases, segmenters, metrics) array
+        The metrics are `PIXEL_METRICS`.
+    severities : sequence of str or None
+        Of each case.
+    circles : int
+        How many lesions have only a circle around them as their truth, and no outline.
+    skipped : int
+        How many films have a lesion without a usable position.
+    """
+
+    segmenters: Sequence[str]
+    scores: Array
+    severities: Sequence[str | None]
+    circles: int
+    skipped: int
 
 
 def _metrics(found: Array, truth: Array) -> list[float]:
@@ -55,6 +69,20 @@ def _views(film: Film, image: Array, patches: bool) -> Iterator[tuple[str | None
         yield lesion.severity, _patches.cut(image, *place), _patches.cut(truth, *place)
 
 
+def _on_patch(patch: Array, segmenters: Sequence[str]) -> tuple[list[Array], Array]:
+    """Each segmenter's mask and then the baseline's, and the pixels that count."""
+    y, x = np.indices(patch.shape) - _frames.PATCH_SIDE // 2
+    found = [_frames.outline(patch, True, name) for name in segmenters]
+    return [*found, np.hypot(y, x) <= _frames.PATCH_RADIUS], np.ones(patch.shape, bool)
+
+
+def _on_film(image: Array, segmenters: Sequence[str]) -> tuple[list[Array], Array]:
+    """As `_on_patch`. The background would flatter specificity and accuracy."""
+    regions = segment.breast_regions(image)
+    found = [segment.suspicious_region(image, method=name, regions=regions) for name in segmenters]
+    return [*found, np.zeros(image.shape, bool)], regions > 0
+
+
 def _cases(film: Film, segmenters: Sequence[str], patches: bool) -> list[_Case]:
     image = film.image()
     if not all(
@@ -66,12 +94,8 @@ def _cases(film: Film, segmenters: Sequence[str], patches: bool) -> list[_Case]:
     for severity, pixels, mask in _views(film, image, patches):
         prepared = _frames.undistorted(pixels, film.range_of(image), patches)
         truth = _frames.undistorted(mask * np.uint8(255), (0, 256), patches) > 127
-        if patches:
-            y, x = np.indices(truth.shape) - _frames.PATCH_SIDE // 2
-            baseline, counted = np.hypot(y, x) <= _frames.PATCH_RADIUS, np.ones_like(truth)
-        else:  # The background would flatter specificity and accuracy.
-            baseline, counted = np.zeros_like(truth), truth | (segment.breast_regions(prepared) > 0)
-        found = [*(_frames.outline(prepared, patches, name) for name in segmenters), baseline]
+        found, counted = (_on_patch if patches else _on_film)(prepared, segmenters)
+        counted |= truth
         cases.append((severity, [_metrics(each[counted], truth[counted]) for each in found]))
     return cases
 

@@ -13,14 +13,13 @@ from .._progress import Progress
 from ..datasets import Film
 from ..features import HANMAN
 from ..methods import Hanman, Method
-from ._folds import patient_numbers
-from ._metrics import METRICS, RESAMPLES, measure
-from ._rows import Rows, describe, whole_id
+from ._bootstrap import film_weights, intervals
+from ._cohort import patient_numbers
+from ._metrics import METRICS, measure
+from ._rows import Rows, describe
 from ._run import Evaluation, run
 from ._significance import agreement
 from ._tasks import labelled
-
-_RESAMPLES_AT_ONCE = 100
 
 
 class _EveryFeature(Hanman):
@@ -28,23 +27,21 @@ class _EveryFeature(Hanman):
         return self.all_features(prepared).reshape(len(HANMAN), -1)
 
 
-def leak_interval(
+def _leak_interval(
     by_patient: Evaluation, by_film: Evaluation, metric: str, patients: Array, seed: int
 ) -> list[float]:
     """The 95% interval of the difference, with both scored on the same resamples of patients."""
-    rng, count = np.random.default_rng(seed), patients.max() + 1
+    rng = np.random.default_rng(seed)
 
-    def score(each: Evaluation, weights: Array) -> Array:
-        repeats = zip(each.predictions, each.scores, strict=True)
-        scores = np.mean([measure(each.truth, *repeat, weights) for repeat in repeats], axis=0)
-        return scores[:, list(METRICS).index(metric)]
+    def differences(count: int) -> Array:
+        weights = film_weights(patients, count, rng)
+        leaky, honest = (
+            measure(each.truth, each.predictions, each.scores, weights)
+            for each in (by_film, by_patient)
+        )
+        return (leaky - honest)[:, list(METRICS).index(metric)]
 
-    differences = []
-    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
-        draws = rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES_AT_ONCE)
-        weights = draws[:, patients].astype(float)
-        differences.append(score(by_film, weights) - score(by_patient, weights))
-    return np.quantile(differences, [0.025, 0.975]).tolist()
+    return intervals(differences, len(patients)).tolist()
 
 
 class Bench:
@@ -88,13 +85,14 @@ class Bench:
             run, rows, method, task, progress=self._progress, **self._settings
         )
         result, leaky = evaluate(), evaluate(leaky_film_split=True)
-        wholes = [whole_id(film, rows.per) for film in result.films]
-        patients = patient_numbers(result.films, wholes, independent_films=True)
+        patients = patient_numbers(result.films, rows.per, independent_films=True)
         is_right = result.predictions == result.truth
         return {
             **result.metrics,
             "by_film": leaky.metrics[metric],
-            "leak_interval": leak_interval(result, leaky, metric, patients, self._settings["seed"]),
+            "leak_interval": _leak_interval(
+                result, leaky, metric, patients, self._settings["seed"]
+            ),
             "agreement": agreement(result.truth, result.predictions, patients),
             "patient_hits": np.bincount(patients, is_right.mean(axis=0)).tolist(),
             "fold_accuracies": [

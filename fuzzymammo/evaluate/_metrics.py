@@ -1,10 +1,13 @@
 """Metrics for many weightings of the films at once, which is what a bootstrap needs."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
+
+from ._bootstrap import film_weights, intervals
 
 METRICS = {
     "accuracy": "Accuracy",
@@ -18,8 +21,6 @@ METRICS = {
     "kappa": "Kappa",
     "auc": "AUC",
 }
-RESAMPLES = 2000
-_WEIGHTS_AT_ONCE = 2**21
 
 
 def _share(part: Array, whole: Array) -> Array:
@@ -29,26 +30,22 @@ def _share(part: Array, whole: Array) -> Array:
 
 def _auc(is_positive: Array, scores: Array, weights: Array) -> Array:
     order = np.argsort(scores)
-    ties = np.unique(scores[order], return_index=True)[1]
-    weights, is_positive = weights[:, order], is_positive[order]
-    positives = np.add.reduceat(weights * is_positive, ties, axis=1)
-    negatives = np.add.reduceat(weights * ~is_positive, ties, axis=1)
-    outranked = negatives.cumsum(axis=1) - negatives / 2
-    return _share((positives * outranked).sum(axis=1), positives.sum(1) * negatives.sum(1))
+    positives, negatives = order[is_positive[order]], order[~is_positive[order]]
+    lowest = np.zeros((len(negatives) + 1, weights.shape[1]))  # The weight of the k lowest.
+    np.cumsum(weights[negatives], axis=0, out=lowest[1:])
+    own, places = weights[positives], partial(scores[negatives].searchsorted, scores[positives])
+    # A tie is a win on one side only, and so counts half.
+    wins = [np.einsum("fw,fw->w", own, lowest[places(side)]) for side in ("left", "right")]
+    return _share(np.mean(wins, axis=0), own.sum(axis=0) * lowest[-1])
 
 
-def measure(truth: Array, predicted: Array, scores: Array, weights: Array) -> Array:
-    """`METRICS` for each row of film `weights`, (rows, metrics).
-
-    Of two classes the second is the positive one. With more, each class is taken against the
-    rest, and the classes are averaged equally.
-    """
+def _of_repeat(truth: Array, predicted: Array, scores: Array, weights: Array) -> Array:
     one_hot = np.eye(scores.shape[1])
-    actual, called = weights @ one_hot[truth], weights @ one_hot[predicted]
-    hits = weights @ (one_hot[truth] * one_hot[predicted])
+    positive = [1] if len(one_hot) == 2 else list(range(len(one_hot)))
+    marks = one_hot[truth], one_hot[predicted], one_hot[truth] * one_hot[predicted]
+    actual, called, hits = np.hsplit(weights.T @ np.hstack(marks), 3)
     total = actual.sum(axis=1)
     true_negatives = total[:, None] - actual - called + hits
-    positive = [1] if len(one_hot) == 2 else list(range(len(one_hot)))
 
     chance = (actual * called).sum(axis=1)
     above_chance = hits.sum(axis=1) * total - chance
@@ -71,41 +68,39 @@ def measure(truth: Array, predicted: Array, scores: Array, weights: Array) -> Ar
     return np.column_stack([values[name] for name in METRICS])
 
 
+def measure(truth: Array, predictions: Array, scores: Array, weights: Array) -> Array:
+    """`METRICS`, averaged over the repeats, for each column of `weights`: (columns, metrics).
+
+    Of two classes the second is the positive one. With more, each class is taken against the
+    rest, and the classes are averaged equally.
+    """
+    repeats = zip(predictions, scores, strict=True)
+    return np.mean([_of_repeat(truth, *repeat, weights) for repeat in repeats], axis=0)
+
+
 def summarise(
     truth: Array, predictions: Array, scores: Array, patients: Array, rng: np.random.Generator
 ) -> dict[str, object]:
     """Metrics averaged over repeats, their 95% intervals, and the largest-class baseline."""
     largest = np.bincount(truth).argmax()
-    count = patients.max() + 1
+    one_hot = np.eye(scores.shape[2])[truth]
 
-    def averaged(weights: Array) -> Array:
-        repeats = zip(predictions, scores, strict=True)
-        return np.mean([measure(truth, *repeat, weights) for repeat in repeats], axis=0)
-
-    resampled, gains = [], []
-    at_once = max(1, _WEIGHTS_AT_ONCE // len(truth))
-    for done in range(0, RESAMPLES, at_once):
-        draws = rng.multinomial(count, np.full(count, 1 / count), min(at_once, RESAMPLES - done))
-        weights = draws[:, patients].astype(float)
+    def resampled(count: int) -> Array:
+        weights = film_weights(patients, count, rng)
+        values, sizes = measure(truth, predictions, scores, weights), weights.T @ one_hot
+        gains = values[:, 0] - sizes[:, largest] / sizes.sum(axis=1)
         # A resample that lacks a class has no sensitivity for it.
-        weights = weights[(weights @ np.eye(scores.shape[2])[truth]).all(axis=1)]
-        resampled.append(averaged(weights))
-        gains.append(resampled[-1][:, 0] - weights @ (truth == largest) / weights.sum(axis=1))
+        return np.column_stack([values, gains])[sizes.all(axis=1)]
 
-    def interval(values: list[Array]) -> Array:
-        return np.quantile(np.concatenate(values), [0.025, 0.975], axis=0).T
-
-    everyone = np.ones((1, len(truth)))
-    measured = averaged(everyone)[0]
-    baseline = measure(truth, np.full_like(truth, largest), np.zeros_like(scores[0]), everyone)[0]
+    everyone = np.ones((len(truth), 1))
+    measured = measure(truth, predictions, scores, everyone)[0]
+    baseline = _of_repeat(truth, np.full_like(truth, largest), np.zeros_like(one_hot), everyone)[0]
+    bounds = intervals(resampled, len(truth)).tolist()
     return {
         **dict(zip(METRICS, measured.tolist(), strict=True)),
         "majority_accuracy": float(baseline[0]),
         "accuracy_gain": float(measured[0] - baseline[0]),
-        "intervals": {
-            **dict(zip(METRICS, interval(resampled).tolist(), strict=True)),
-            "accuracy_gain": interval(gains).tolist(),
-        },
+        "intervals": dict(zip([*METRICS, "accuracy_gain"], bounds, strict=True)),
         "baseline": dict(zip(METRICS, baseline.tolist(), strict=True)),
     }
 
@@ -116,15 +111,15 @@ def _of_group(
     counts, right = np.bincount(truth, minlength=scores.shape[2]), (predictions == truth).mean(0)
     present, patients = np.flatnonzero(counts), np.unique(patients, return_inverse=True)[1]
     hits, films = np.bincount(patients, right), np.bincount(patients)
-    resampled = []
-    at_once = max(1, _WEIGHTS_AT_ONCE // len(films))
-    for done in range(0, RESAMPLES, at_once):
-        drawn = rng.integers(len(films), size=(min(at_once, RESAMPLES - done), len(films)))
-        resampled.append(hits[drawn].sum(axis=1) / films[drawn].sum(axis=1))
+
+    def accuracies(count: int) -> Array:  # These need no weights, which are slower to draw.
+        drawn = rng.integers(len(films), size=(count, len(films)))
+        return hits[drawn].sum(axis=1) / films[drawn].sum(axis=1)
+
     balanced = auc = None
     if len(present) > 1:
         balanced = float(np.mean([right[truth == label].mean() for label in present]))
-        positive, everyone = [1] if len(counts) == 2 else present, np.ones((1, len(truth)))
+        positive, everyone = [1] if len(counts) == 2 else present, np.ones((len(truth), 1))
         areas = [_auc(truth == c, each[:, c], everyone) for c in positive for each in scores]
         auc = float(np.mean(areas))
     return {
@@ -132,7 +127,7 @@ def _of_group(
         "patients": len(films),
         "class_counts": counts.tolist(),
         "accuracy": float(right.mean()),
-        "accuracy_interval": np.quantile(np.concatenate(resampled), [0.025, 0.975]).tolist(),
+        "accuracy_interval": intervals(accuracies, len(films)).tolist(),
         "majority_accuracy": float(counts.max() / len(truth)),
         "balanced_accuracy": balanced,
         "auc": auc,

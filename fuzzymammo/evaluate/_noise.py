@@ -8,6 +8,7 @@ import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .. import cluster, features, segment
 from .._checks import real_number, whole_number
 
 PAPERS_SEGMENTERS = ("otsu", "fcm", "ifcm", "pcm", "ipfcm")
@@ -16,29 +17,41 @@ _CLASS_OF_LABEL = {64: 0, 128: 1, 192: 2, 255: 2}
 
 
 class NoiseStudy(NamedTuple):
-    """`accuracy` and `merged` are (methods, noise levels, films)."""
+    """What `noise_study` returns.
+
+    Attributes
+    ----------
+    methods, noise : sequence
+        As they were given.
+    accuracy : (methods, noise levels, films) array
+        The share of pixels in the right class.
+    merged : (methods, noise levels, films) bool array
+        Whether two centres merged.
+    baseline : (films,) array
+        The accuracy if every pixel takes the film's largest class.
+    """
 
     methods: Sequence[str]
     noise: Sequence[float]
     accuracy: Array
-    merged: Array  # Whether two centres merged.
-    baseline: Array  # Each film's accuracy if every pixel takes its largest class.
+    merged: Array
+    baseline: Array
 
 
 def _classes(name: str, labels: Array, image: Array) -> Array:
     if labels.shape != image.shape:
         raise ValueError(f"{name}: the film is {image.shape}, and its labels {labels.shape}")
-    if strange := set(np.unique(labels).tolist()) - set(_CLASS_OF_LABEL):
+    masks = [labels == label for label in _CLASS_OF_LABEL]
+    classes = np.select(masks, list(map(np.int8, _CLASS_OF_LABEL.values())), np.int8(-1))
+    if classes.min() < 0:
         raise ValueError(
             f"{name}: labels must be 64 (background), 128 (fat), 192 (fibroglandular) or 255 "
-            f"(muscle), not {min(strange)}"
+            f"(muscle), not {labels[classes < 0].min()}"
         )
-    return np.select([labels == label for label in _CLASS_OF_LABEL], [*_CLASS_OF_LABEL.values()])
+    return classes
 
 
 def _score(image: Array, truth: Array, method: str) -> tuple[float, bool]:
-    from .. import cluster, segment
-
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", cluster.MergedCentersWarning)
         found = segment.grey_classes(image, 3, method=method)
@@ -75,17 +88,20 @@ def noise_study(
     >>> study.accuracy.shape, bool(study.accuracy.min() > 0.95)
     ((1, 2, 1), True)
     """
-    from .. import features, preprocess
+    from ..preprocess import gaussian
 
     rng = np.random.default_rng(whole_number("seed", seed, 0))
     shares = [real_number("noise", percent, 0, 100) / 100 for percent in noise]
+    methods = [methods] if isinstance(methods, str) else methods
+    if not (len(methods) and shares):
+        raise ValueError("give at least one method and one level of noise")
     scores, baseline = [], []
     for name, image, labels in films:
         truth = _classes(name, labels, image)
         levels = features.grey_levels(image, value_range="image")
         draw = rng.normal(0, 255, image.shape)
         noisy = [(levels + share * draw).round().clip(0, 255).astype(np.uint8) for share in shares]
-        smooth = preprocess.gaussian(np.array(noisy))
+        smooth = gaussian(np.array(noisy))
         scores.append([[_score(each, truth, method) for each in smooth] for method in methods])
         baseline.append(np.bincount(truth.ravel()).max() / truth.size)
     if not scores:

@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from .. import __version__
 from .._checks import one_of, seed_number, whole_number
@@ -12,22 +12,30 @@ from .._extras import MissingExtraError
 from .._progress import Progress, quietly
 from ..batch._stamps import stamp_of
 from ..datasets import Film
-from ..methods import METHODS, Method, create
-from ._claims import DOIS, EXPERIMENTS, Claim, Experiment
-from ._folds import patient_numbers
+from ._claims import EXPERIMENTS
+from ._cohort import patient_numbers
+from ._jobs import Job, jobs_of, row_of
 from ._measurement import Bench
+from ._repeats import refuse_repeats
 from ._significance import significance_tests
 
 UNFINISHED = "the run has not reached this row"
-_MEASURED = (
-    *("measured", "low", "high", "baseline", "auc", "auc_low", "auc_high"),
-    *("by_film", "leak", "leak_low", "leak_high", "samples", "patients"),
-)
 
 
 @dataclasses.dataclass(frozen=True)
 class Reproduction:
-    """What reproduction.json holds. Scores are shares, from 0 to 1."""
+    """What reproduction.json holds. Scores are shares, from 0 to 1.
+
+    Attributes
+    ----------
+    rows : list of dict
+        One for each method, variant and task, with the columns of reproduction.csv.
+    tests : list of dict
+        Each significance test's "method", "task", "test", "symbol", "statistic" and "p", what the
+        paper "claimed", and its "assumptions".
+    settings : dict
+        The arguments that the scores depend on, and which films they are from.
+    """
 
     rows: list[dict[str, Any]]
     tests: list[dict[str, Any]]
@@ -41,91 +49,12 @@ class Journal(Protocol):
     def __setitem__(self, key: str, measurement: dict[str, Any], /) -> None: ...
 
 
-class _Job(NamedTuple):
-    experiment: Experiment
-    options: dict[str, Any]  # The variant's, and the user's over them.
-    method: Method | MissingExtraError
-
-
-def _jobs(names: Sequence[str], options: Mapping[str, Mapping[str, Any]]) -> list[_Job]:
-    """An option that the user sets takes the place of the paper's variants of it."""
-    jobs: dict[object, _Job] = {}
-    for experiment in (each for each in EXPERIMENTS if each.method in names):
-        chosen = {**experiment.variant, **options.get(experiment.method, {})}
-        try:
-            method = create(experiment.method, chosen)
-        except MissingExtraError as error:
-            jobs[len(jobs)] = _Job(experiment, chosen, error)
-            continue
-        chosen = {name: getattr(method, name) for name in chosen}
-        key = repr(method), experiment.task
-        if key not in jobs or experiment.variant.items() <= chosen.items():
-            jobs[key] = _Job(experiment, chosen, method)
-    return list(jobs.values())
-
-
-def _claim(job: _Job, datasets: list[str]) -> tuple[Claim | None, list[str]]:
-    """The nearest claim, and the ways in which it is not for what was run."""
-    experiment, claims = job.experiment, job.experiment.claims
-    if not claims:
-        return None, []
-    claim = next((each for each in claims if [each.dataset] == datasets), claims[0])
-    notes = list(claim.notes)
-    if [claim.dataset] != datasets:
-        notes.append(f"The claim is for {claim.dataset}, not for the data that was run.")
-    papers = {field.name: field.default for field in dataclasses.fields(METHODS[experiment.method])}
-    papers |= experiment.variant
-    changed = [
-        f"{name}={value}"
-        for name, value in job.options.items()
-        if value != papers[name] and name != "device"
-    ]
-    if changed:
-        notes.append(f"The claim is not for {', '.join(changed)}, as was run.")
-    return claim, notes
-
-
-def _row(job: _Job, outcome: Mapping[str, Any] | str, datasets: list[str]) -> dict[str, Any]:
-    experiment, metric = job.experiment, job.experiment.metric
-    claim, notes = _claim(job, datasets)
-    values: Sequence[Any] = [None] * len(_MEASURED)
-    if not isinstance(outcome, str):
-        intervals, by_film = outcome["intervals"], outcome["by_film"]
-        values = (
-            *(outcome[metric], *intervals[metric], outcome["baseline"][metric]),
-            *(outcome["auc"], *intervals["auc"]),
-            *(by_film, by_film - outcome[metric], *outcome["leak_interval"]),
-            *(outcome["films"], outcome["patients"]),
-        )
-        notes += outcome["caveats"]
-        if sum(map(any, zip(*outcome["confusion_matrix"], strict=True))) == 1:
-            notes.append("The method named the same class every time.")
-        if unusable := len(outcome["unusable_films"]):
-            notes.append(f"{unusable} films are unusable, and were left out.")
-    varied = [str(job.options[name]) for name in experiment.variant if name != "patches"]
-    return {
-        "method": experiment.method,
-        "variant": " ".join(varied),
-        "task": experiment.task,
-        "per": "patch" if job.options.get("patches") else "film",
-        "metric": metric,
-        "claimed": claim and round(claim.percent / 100, 6),
-        "claim_is_floor": claim and claim.is_floor,
-        "claim_dataset": claim and claim.dataset,
-        "claim_source": claim and claim.source,
-        "doi": DOIS.get(experiment.method),
-        **dict(zip(_MEASURED, values, strict=True)),
-        "not_run": outcome if isinstance(outcome, str) else None,
-        "notes": notes,
-    }
-
-
 def _reason(error: Exception) -> str:
     is_plain = isinstance(error, ValueError | OSError | MissingExtraError)
     return str(error) if is_plain else f"{type(error).__name__}: {error}"
 
 
-def _keys(jobs: Sequence[_Job], films: Sequence[Film], settings: object) -> list[str] | None:
+def _keys(jobs: Sequence[Job], films: Sequence[Film], settings: object) -> list[str] | None:
     """None if a change to the films could pass unseen."""
     stamps = [film.fault or stamp_of(film) for film in films]
     if not all(stamps):
@@ -175,14 +104,14 @@ def reproduce(
     >>> rows[3]["task"], rows[3]["claimed"], round(rows[3]["baseline"], 2)
     ('density', 0.9875, 0.33)
     """
-    known = list(dict.fromkeys(each.method for each in EXPERIMENTS if each.method in METHODS))
+    known = list(dict.fromkeys(each.method for each in EXPERIMENTS))
     asked = methods.split(",") if isinstance(methods, str) else methods
     names = known if asked is None else [one_of("method", name.strip(), known) for name in asked]
     if not names:
         raise ValueError("methods must name at least one method")
     for name in options or {}:
         one_of("a method with options", name, names)
-    jobs = _jobs(names, options or {})
+    jobs = jobs_of(names, options or {})
     settings = {
         "folds": whole_number("folds", folds, 2),
         "repeats": whole_number("repeats", repeats, 1, 1000),
@@ -193,7 +122,8 @@ def reproduce(
     if not all(isinstance(film, Film) for film in films) or not films:
         raise ValueError("give films from datasets.load: the methods need their pixels")
     usable = [film for film in films if not film.fault]
-    patient_numbers(usable, [film.id for film in usable], independent_films)
+    refuse_repeats(usable)  # These two would otherwise fail every row in turn.
+    patient_numbers(usable, "film", independent_films)
     datasets = sorted({film.dataset or "unnamed films" for film in films})
     facts = {
         **settings,
@@ -214,7 +144,7 @@ def reproduce(
     outcomes: list[dict[str, Any] | str] = [journal.get(key) or UNFINISHED for key in keys]
 
     def table() -> list[dict[str, Any]]:
-        return [_row(job, outcome, datasets) for job, outcome in zip(jobs, outcomes, strict=True)]
+        return [row_of(job, outcome, datasets) for job, outcome in zip(jobs, outcomes, strict=True)]
 
     bench = Bench(films, settings, progress)
     for at, (experiment, _, method) in enumerate(jobs):

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import methods
@@ -14,20 +16,39 @@ from .._threads import in_threads
 from ..batch import Table
 from ..batch._patches import patches_of
 from ..datasets import Film
-from ._folds import refuse_repeats, without_shared_women
 from ._reading import read_rows
+from ._repeats import refuse_repeats, without_shared_women
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Rows:
-    """What `describe` returns. `run` takes it in place of the films, and reads none of them."""
+    """What `describe` returns. `run` and `models.train` take it in place of the films.
+
+    Attributes
+    ----------
+    method : Method
+        The one that described them.
+    films : sequence of Film
+        One for each row. A patch or a lesion has its film's id, "#" and a number.
+    features : mapping
+        Each row, by its id.
+    per : str
+        What a row is: "film", "patch", or a table's "lesion".
+    left_out : mapping
+        What has no row, under the keys of metrics.json.
+    from_tables : frozenset of str
+        The ids of the rows that have no pixels.
+    patch_side : int or None
+        In pixels, if a table fixed it.
+    """
 
     method: methods.Method
-    films: Sequence[Film]  # A patch or a lesion has its film's id, "#" and a number.
-    features: Mapping[str, Array]  # By id.
-    per: str  # What a row is: "film", "patch", or a table's "lesion".
-    left_out: Mapping[str, Any]  # As metrics.json has it.
-    from_tables: frozenset[str]  # The ids that have no pixels.
+    films: Sequence[Film]
+    features: Mapping[str, Array]
+    per: str
+    left_out: Mapping[str, Any]
+    from_tables: frozenset[str]
+    patch_side: int | None = None
 
 
 Data: TypeAlias = Iterable[Film | Table] | Table
@@ -76,7 +97,8 @@ def _sorted_out(data: Data) -> tuple[list[Film | Table], dict[str, str]]:
     return items, unusable
 
 
-def _unit(items: Sequence[Film | Table], patches: bool) -> str:
+def _unit(items: Sequence[Film | Table], patches: bool) -> tuple[str, int | None]:
+    """What a row is, and the side of its patch if a table fixed that."""
     settings = [item.settings for item in items if isinstance(item, Table)]
     units = {(each["per"], each.get("patch")) for each in settings}
     if patches and ("film", None) in units:
@@ -85,7 +107,8 @@ def _unit(items: Sequence[Film | Table], patches: bool) -> str:
         units.add(("lesion" if patches else "film", None))
     if len(units) > 1:
         raise ValueError("rows per lesion can be pooled only with others of the same patch size")
-    return "patch" if patches and has_films else units.pop()[0] if units else "film"
+    per, side = units.pop() if units else ("film", None)
+    return "patch" if patches and has_films else per, side
 
 
 def _cut(
@@ -104,31 +127,7 @@ def _cut(
     }
 
 
-def gather(data: Data, method: methods.Method, seed: int, progress: Progress) -> Rows:
-    """The rows, with only those features that tables hold."""
-    items, unusable = _sorted_out(data)
-    per = _unit(items, method.patches)
-    method = choose(method, None, per != "film")
-    films: list[Film] = []
-    stored: dict[str, Array] = {}
-    for item in items:
-        if isinstance(item, Film):
-            films.append(item)
-            continue
-        listed = item.films if per == "film" else list(_numbered(item.films))
-        films += listed
-        stored |= dict(zip((film.id for film in listed), item.features_for(method), strict=True))
-    if stored or per == "patch":
-        refuse_repeats(films)
-    distinct = without_shared_women(films)
-    left_out = {"films_maybe_in_cbis_ddsm": len(films) - len(distinct), "unusable_films": unusable}
-    if per == "patch":
-        distinct, counts = _cut(distinct, stored, seed, progress)
-        left_out |= counts
-    return Rows(method, distinct, stored, per, left_out, frozenset(stored))
-
-
-def serving(rows: Rows, method: methods.Method) -> Rows:
+def _serving(rows: Rows, method: methods.Method) -> Rows:
     """The same rows, for a method that would have described them alike."""
     method = choose(method, None, rows.method.patches)
     if type(method) is not type(rows.method):
@@ -141,12 +140,43 @@ def serving(rows: Rows, method: methods.Method) -> Rows:
     return dataclasses.replace(rows, method=method)
 
 
-def completed(rows: Rows, films: Sequence[Film], progress: Progress) -> Rows:
-    """With the features of these films too."""
+def gather(data: Data | Rows, method: methods.Method, seed: int, progress: Progress) -> Rows:
+    """The rows, with only those features that are known without describing a film."""
+    if isinstance(data, Rows):
+        return _serving(data, method)
+    items, unusable = _sorted_out(data)
+    per, side = _unit(items, method.patches)
+    method = choose(method, None, per != "film")
+    films: list[Film] = []
+    stored: dict[str, Array] = {}
+    for item in items:
+        if isinstance(item, Film):
+            films.append(item)
+            continue
+        listed = item.films if per == "film" else list(_numbered(item.films))
+        films += listed
+        stored |= dict(zip((film.id for film in listed), item.features_for(method), strict=True))
+    refuse_repeats(films)
+    distinct = without_shared_women(films)
+    left_out = {"films_maybe_in_cbis_ddsm": len(films) - len(distinct), "unusable_films": unusable}
+    if per == "patch":
+        distinct, counts = _cut(distinct, stored, seed, progress)
+        refuse_repeats(distinct)  # A table may hold the same patch.
+        left_out |= counts
+    return Rows(method, distinct, stored, per, left_out, frozenset(stored), side)
+
+
+def _features(rows: Rows, films: Sequence[Film], progress: Progress) -> dict[str, Array]:
+    """Those that `rows` has, and those of these films too."""
     unread = [film for film in films if film.id not in rows.features]
     fresh = progress(read_rows(unread, rows.method), "Reading films", len(unread))
-    by_id = dict(zip((film.id for film in unread), fresh, strict=True))
-    return dataclasses.replace(rows, features={**rows.features, **by_id})
+    return {**rows.features, **dict(zip((film.id for film in unread), fresh, strict=True))}
+
+
+def table_of(rows: Rows, films: Sequence[Film], progress: Progress) -> Array:
+    """(films, features). Only films that have no row yet are read."""
+    features = _features(rows, films, progress)
+    return np.array([features[film.id] for film in films])
 
 
 def describe(
@@ -172,5 +202,4 @@ def describe(
     """
     seed = seed_number(seed)
     rows = gather(films, choose(method, options, patches), seed, progress)
-    refuse_repeats(rows.films)
-    return completed(rows, rows.films, progress)
+    return dataclasses.replace(rows, features=_features(rows, rows.films, progress))

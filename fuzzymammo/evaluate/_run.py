@@ -14,9 +14,8 @@ from .._checks import seed_number, whole_number
 from .._progress import Progress, quietly
 from ..datasets import Film
 from . import _plan, _rows
-from ._folds import patient_numbers
+from ._cohort import by_id, cohort_of
 from ._metrics import by_group, summarise
-from ._tasks import labelled
 
 LEAKY = (
     "LEAKY: folds are split by film, so a woman can be on both sides. "
@@ -26,17 +25,36 @@ LEAKY = (
 
 @dataclasses.dataclass(frozen=True)
 class Evaluation:
-    """Out-of-fold predictions and their metrics. Labels are positions in `classes`."""
+    """Out-of-fold predictions and their metrics. Labels are positions in `classes`.
+
+    Attributes
+    ----------
+    method : Method
+        With its options.
+    films : sequence of Film
+        The films or patches that were tested, in the order of the arrays.
+    classes : sequence of str
+        Of two, the second is the positive one.
+    truth : (films,) array
+    folds, predictions : (repeats, films) array
+        The fold in which each film was tested, and the class that it was given.
+    scores : (repeats, films, classes) array
+        The highest wins. They are the classifier's own, and need not be probabilities.
+    metrics : dict
+        What metrics.json holds.
+    sample : Film or None
+        The film that a report shows. There is none if all rows came from tables.
+    """
 
     method: methods.Method
     films: Sequence[Film]
     classes: Sequence[str]
-    truth: Array  # (films,)
-    folds: Array  # (repeats, films)
-    predictions: Array  # (repeats, films)
-    scores: Array  # (repeats, films, classes); higher means more likely.
-    metrics: dict[str, Any]  # What metrics.json holds.
-    sample: Film | None = None  # A film to show, unless all came from tables.
+    truth: Array
+    folds: Array
+    predictions: Array
+    scores: Array
+    metrics: dict[str, Any]
+    sample: Film | None = None
 
 
 def _scores(
@@ -50,12 +68,11 @@ def _scores(
     progress: Progress,
 ) -> Array:
     scores = np.zeros((*fold_of.shape, truth.max() + 1))
-    # A table lists its films by id, and must train the same models as they do.
-    by_id = np.array(sorted(range(len(films)), key=lambda at: films[at].id))
+    order = by_id(films, np.arange(len(films)))
     splits = list(itertools.product(range(len(fold_of)), range(fold_of.max() + 1)))
     for repeat, fold in progress(splits, "Classifying", len(splits)):
-        is_test = fold_of[repeat, by_id] == fold
-        train, test = by_id[~is_test], by_id[is_test]
+        is_test = fold_of[repeat, order] == fold
+        train, test = order[~is_test], order[is_test]
         model = method.fit(table[train], truth[train], groups[train], seed)
         scores[repeat, test] = method.scores(model, table[test])
     return scores
@@ -121,29 +138,22 @@ def run(
     if official_split and leaky_film_split:
         raise ValueError("the official split has no folds to split by film")
     rng, resample_rng = np.random.default_rng(seed).spawn(2)
-    rows = (
-        _rows.serving(films, method)
-        if isinstance(films, _rows.Rows)
-        else _rows.gather(films, method, seed, progress)
-    )
+    rows = _rows.gather(films, method, seed, progress)
     method = rows.method
-    known, classes, truth = labelled(rows.films, task)
-    wholes = [_rows.whole_id(film, rows.per) for film in known]
-    patients = patient_numbers(known, wholes, independent_films)
-    groups = np.unique(wholes, return_inverse=True)[1] if leaky_film_split else patients
-    cohort = known, truth, groups, classes
+    cohort = cohort_of(rows, task, independent_films)
+    known, classes, truth, patients = cohort
+    if leaky_film_split:
+        wholes = [_rows.whole_id(film, rows.per) for film in known]
+        cohort = cohort._replace(patients=np.unique(wholes, return_inverse=True)[1])
     plan = (
-        _plan.official_split(*cohort, balance=balance, rng=rng)
+        _plan.official_split(cohort, balance, rng)
         if official_split
-        else _plan.cross_validation(*cohort, folds=folds, repeats=repeats, balance=balance, rng=rng)
+        else _plan.cross_validation(cohort, folds, repeats, balance, rng)
     )
 
     used = [known[at] for at in plan.used]
-    features = _rows.completed(rows, used, progress).features
-    table = np.array([features[film.id] for film in used])
-    scores = _scores(
-        method, used, table, truth[plan.used], groups[plan.used], plan.fold_of, seed, progress
-    )
+    table, groups = _rows.table_of(rows, used, progress), cohort.patients[plan.used]
+    scores = _scores(method, used, table, truth[plan.used], groups, plan.fold_of, seed, progress)
 
     is_tested = plan.fold_of[0] != _plan.TRAINING_ONLY
     tested, scores = list(itertools.compress(used, is_tested)), scores[:, is_tested]

@@ -9,7 +9,7 @@ from scipy import stats
 
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ._metrics import RESAMPLES
+from ._bootstrap import RESAMPLES
 
 # A statistic and its p-value, or None where the data leave them undefined.
 Outcome: TypeAlias = tuple[float, float] | None

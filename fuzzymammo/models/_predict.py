@@ -31,17 +31,30 @@ _ROWS_AT_ONCE = 32
 class Predictions:
     """An entry for each film or patch, in the order given. For research, not for diagnosis.
 
-    One that failed has an `errors` entry, None in `labels`, and NaN in `scores`.
+    Attributes
+    ----------
+    notices : list of str
+        What a reader of these must be told.
+    classes : list of str
+    films : list of Film
+        A path or an array that was given has become one.
+    centers : list of (row, column) or None
+    labels : list of str or None
+        The class with the highest score, or None where the entry failed.
+    scores : (entries, classes) array
+        They are not probabilities. They are NaN where the entry failed.
+    errors : list of str or None
+        Why each entry failed.
     """
 
     FIRST_COLUMNS: ClassVar = ("id", "file", "row", "column", "prediction")
 
-    notices: list[str]  # What a reader of these must be told.
+    notices: list[str]
     classes: list[str]
     films: list[Film] = dataclasses.field(repr=False)
     centers: list[Point | None] = dataclasses.field(repr=False)
     labels: list[str | None]
-    scores: Array  # (entries, classes). The highest wins; they are not probabilities.
+    scores: Array
     errors: list[str | None]
 
     def as_csv(self) -> str:
@@ -62,7 +75,14 @@ class Predictions:
 
 
 def notices(model: Model) -> list[str]:
-    """The sentences that go with a model's predictions."""
+    """The sentences that go with a model's predictions.
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets, models
+    >>> notices(models.train(datasets.phantoms(3, size=64)))[0]
+    'For research, not for diagnosis.'
+    """
     caveats = methods.create(model.method, model.options).caveats()
     return [RESEARCH, *([SYNTHETIC] if model.synthetic else []), *caveats]
 

@@ -9,12 +9,9 @@ import numpy as np
 from .. import __version__, methods
 from .._checks import seed_number
 from .._progress import Progress, quietly
-from ..batch import Table
 from ..datasets import _mias
 from ..evaluate import _rows
-from ..evaluate._folds import patient_numbers
-from ..evaluate._plan import _balanced
-from ..evaluate._tasks import labelled
+from ..evaluate._cohort import balanced, by_id, cohort_of
 from ..io import Model
 from . import _steps
 from ._deep_steps import networks_of
@@ -32,7 +29,7 @@ def _plain_options(method: methods.Method) -> dict[str, Any]:
 
 
 def train(
-    films: _rows.Data,
+    films: _rows.Data | _rows.Rows,
     method: str | methods.Method = "hanman",
     task: str = "density",
     *,
@@ -56,22 +53,16 @@ def train(
     """
     method, seed = _rows.choose(method, options, patches), seed_number(seed)
     _plain_options(method)  # Refuses before any film is read.
-    items = [films] if isinstance(films, Table) else list(films)
-    rows = _rows.gather(items, method, seed, progress)
-    known, classes, truth = labelled(rows.films, task)
-    wholes = [_rows.whole_id(film, rows.per) for film in known]
-    patients = patient_numbers(known, wholes, independent_films)
+    rows = _rows.gather(films, method, seed, progress)
+    known, classes, truth, patients = cohort = cohort_of(rows, task, independent_films)
     kept = np.arange(len(known))
     if balance:
-        kept = _balanced(kept, known, truth, np.random.default_rng(seed).spawn(1)[0])
-    kept = np.array(sorted(kept, key=lambda at: known[at].id))
+        kept = balanced(cohort, kept, np.random.default_rng(seed).spawn(1)[0])  # As `run` draws.
+    kept = by_id(known, kept)
     used = [known[at] for at in kept]
-
-    features = _rows.completed(rows, used, progress).features
-    table = np.array([features[film.id] for film in used])
+    table = _rows.table_of(rows, used, progress)
     estimator = rows.method.fit(table, truth[kept], patients[kept], seed)
 
-    side = next((item.settings.get("patch") for item in items if isinstance(item, Table)), None)
     # On mini-MIAS alone, a patch's millimetres are the share of a film that stands in for them.
     is_to_scale = any(film.pixel_spacing and film.dataset != _mias.DATASET for film in used)
     left_out = {
@@ -91,8 +82,8 @@ def train(
         seed=seed,
         synthetic=any(film.synthetic for film in used),
         bits=depths.pop() if len(depths) == 1 else None,
-        patch_side=side,
-        needs_pixel_spacing=rows.method.patches and side is None and is_to_scale,
+        patch_side=rows.patch_side,
+        needs_pixel_spacing=rows.method.patches and rows.patch_side is None and is_to_scale,
         networks=networks_of(method),
         features=table.shape[1],
         steps=_steps.store(estimator, table),

@@ -1,7 +1,8 @@
 """What a model is asked about: a film, or a patch of it, seen as the training films were."""
 
+import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,9 +22,10 @@ Image: TypeAlias = Film | str | os.PathLike[str] | Array
 class View(NamedTuple):
     film: Film
     center: Point | None
+    read: Callable[[], Array]
 
 
-def as_film(image: Image, position: int = 0) -> Film:
+def _as_film(image: Image, position: int) -> Film:
     if isinstance(image, Film):
         return image
     if isinstance(image, str | os.PathLike):
@@ -37,11 +39,11 @@ def as_film(image: Image, position: int = 0) -> Film:
 def views(images: Image | Iterable[Image], centers: ArrayLike | None, patches: bool) -> list[View]:
     is_one = isinstance(images, Film | str | os.PathLike) or getattr(images, "ndim", 0) == 2
     listed: Any = [images] if is_one else images
-    films = [as_film(image, position) for position, image in enumerate(listed)]
+    films = [_as_film(image, position) for position, image in enumerate(listed)]
     if not patches:
         if centers is not None:
             raise ValueError("this model classifies whole films, and takes no centre")
-        return [View(film, None) for film in films]
+        return [View(film, None, film.image) for film in films]
     if centers is None:
         raise ValueError(
             "this model classifies patches: give each one's centre, in pixels from the top left, "
@@ -52,14 +54,16 @@ def views(images: Image | Iterable[Image], centers: ArrayLike | None, patches: b
         raise ValueError("a centre must be two numbers: its row, and then its column")
     if len(films) not in (1, len(points)):
         raise ValueError(f"give a centre for each film, in order: {len(films)}, not {len(points)}")
-    films *= len(points) if len(films) == 1 else 1
-    return [View(film, (y, x)) for film, (y, x) in zip(films, points.tolist(), strict=True)]
+    if len(films) == 1:
+        read_once = functools.cache(films[0].image)
+        return [View(films[0], (y, x), read_once) for y, x in points.tolist()]
+    pairs = zip(films, points.tolist(), strict=True)
+    return [View(film, (y, x), film.image) for film, (y, x) in pairs]
 
 
 def pixels_of(view: View, model: Model) -> tuple[Array, tuple[float, float]]:
     """The image and its range of values, as `Method.prepare` takes them."""
-    film, center = view
-    whole = film.image()
+    film, center, whole = view.film, view.center, view.read()
     value_range = film.range_of(whole)
     is_guessed = film.depth is None and whole.dtype.kind in "ui" and whole.itemsize > 1
     if model.bits and is_guessed and 2**8 < value_range[1] < 2**model.bits:

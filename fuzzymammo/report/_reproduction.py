@@ -10,7 +10,7 @@ from typing import Any
 from .. import evaluate
 from ..datasets import Film
 from ..evaluate import METRICS, Reproduction
-from ..evaluate._metrics import RESAMPLES
+from ..evaluate._bootstrap import RESAMPLES
 from ..io.tables import as_csv
 from ._files import as_json, render, replace_all
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..evaluate import METRICS, Evaluation
-from ..evaluate._metrics import RESAMPLES
+from ..evaluate._bootstrap import RESAMPLES
 from ..evaluate._rows import whole_id
 from ..io.tables import as_csv
 from ._figures import feature_maps, roc_curves
@@ -18,7 +18,14 @@ def _rows(result: Mapping[str, Any]) -> str:
 
 
 def cohort(result: Mapping[str, Any]) -> list[str]:
-    """Sentences that say what was tested, and what was left out."""
+    """Sentences that say what was tested, and what was left out, from an evaluation's `metrics`.
+
+    Examples
+    --------
+    >>> from fuzzymammo import datasets, evaluate
+    >>> cohort(evaluate.run(datasets.phantoms(9, size=64), folds=3).metrics)
+    ['18 films of 9 patients, 3 folds split by patient']
+    """
     rows, unit = _rows(result), "film (leaky)" if result["leaky_film_split"] else "patient"
     design = f"{result['folds']} folds split by {unit}"
     if result["official_split"]:

@@ -1,13 +1,8 @@
 import pytest
 
-from fuzzymammo import cli
+from tests.commands import status_of
 
 
 @pytest.fixture
 def run(capsys):
-    def command(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            cli.main([str(argument) for argument in arguments])
-        return stop.value.code, *capsys.readouterr()
-
-    return command
+    return lambda *arguments: (status_of(*arguments), *capsys.readouterr())

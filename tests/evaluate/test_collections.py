@@ -11,9 +11,10 @@ import pytest
 from sklearn import metrics
 from sklearn.linear_model import RidgeClassifier
 
-from fuzzymammo import batch, cli, datasets, evaluate, methods, report
+from fuzzymammo import batch, datasets, evaluate, methods, report
 from tests import ddsm
 from tests import public_datasets as write
+from tests.commands import status_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,12 +51,6 @@ def made_up(*facts, **shared):
     ]
 
 
-def command(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        cli.main([str(argument) for argument in arguments])
-    return stop.value.code
-
-
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     root, pathologies = tmp_path_factory.mktemp("public"), ("BENIGN", "MALIGNANT")
@@ -80,7 +75,9 @@ def root(tmp_path_factory):
 
 def test_four_datasets_pooled_on_the_command_line(root, tmp_path, capsys):
     folders = [root / name for name in ("ddsm", "cbis", "inbreast", "bcdr")]
-    assert command("evaluate", *folders, "--task", "severity", "--folds", 2, "--out", tmp_path) == 0
+    assert (
+        status_of("evaluate", *folders, "--task", "severity", "--folds", 2, "--out", tmp_path) == 0
+    )
     assert "16 DDSM films were left out: CBIS-DDSM may hold those women" in capsys.readouterr().out
     result = json.loads((tmp_path / "metrics.json").read_text())
     counts = {name: group["class_counts"] for name, group in result["by_dataset"].items()}
@@ -149,7 +146,7 @@ def test_the_official_split_trains_on_no_tested_patient():
 
 def test_the_official_split_on_the_command_line(root, tmp_path, capsys):
     options = "--task", "malignant", "--official-split", "--out", tmp_path
-    assert command("evaluate", root / "cbis", *options) == 0
+    assert status_of("evaluate", root / "cbis", *options) == 0
     assert "1 patients on both sides were removed" in capsys.readouterr().out
     with (tmp_path / "predictions.csv").open() as file:
         assert [row["patient"] for row in csv.DictReader(file)] == [f"P_0000{n}" for n in "4567"]
@@ -188,7 +185,7 @@ def test_a_table_gives_the_same_result_as_its_films(extracted, tmp_path):
     np.testing.assert_array_equal(result.scores, expected.scores[:, ::-1])
     assert len(expected.metrics["unusable_films"]) == 1
     options = "--task", "abnormal", "--folds", 2, "--balance", "--out", tmp_path
-    assert command("evaluate", folder, *options) == 0
+    assert status_of("evaluate", folder, *options) == 0
     written = json.loads((tmp_path / "metrics.json").read_text())
     assert written == expected.metrics
     assert written["by_scanner"].keys() == {"HOWTEK-A", "LUMISYS"}

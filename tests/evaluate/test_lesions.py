@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from fuzzymammo import cli, datasets, evaluate, segment
+from fuzzymammo import datasets, evaluate, segment
 from fuzzymammo.datasets import Film, Lesion
+from tests.commands import status_of
 
 
 def test_pixel_metrics_equal_scikit_learns(rng):
@@ -47,8 +48,7 @@ def test_what_cannot_be_scored_is_explained():
 def test_the_command_says_that_circles_are_no_outlines(monkeypatch, capsys):
     films = datasets.phantoms(3, size=128)
     monkeypatch.setattr(datasets, "load", lambda path: films)
-    with pytest.raises(SystemExit, match="0"):
-        cli.main(["lesion-study", "data", "--patches"])
+    assert status_of("lesion-study", "data", "--patches") == 0
     output, count = capsys.readouterr().out, sum(len(film.lesions) for film in films)
     assert f"| all | {count} | morphological | 0." in output
     assert f"{count} lesions is only an enclosing circle" in output
@@ -62,6 +62,5 @@ def test_a_warning_from_every_film_is_shown_once(monkeypatch, capsys):
 
     monkeypatch.setattr(segment, "lesion", merging)
     monkeypatch.setattr(datasets, "load", lambda path: datasets.phantoms(3, size=64))
-    with pytest.raises(SystemExit, match="0"):
-        cli.main(["lesion-study", "data", "--patches"])
+    assert status_of("lesion-study", "data", "--patches") == 0
     assert capsys.readouterr().err == "warning: merged\n"

@@ -16,9 +16,8 @@ def test_weights_act_as_repeated_films_do_in_scikit_learn(seed, classes, called)
     predicted = rng.integers(min(called, classes), size=len(truth))
     scores = rng.integers(5, size=(len(truth), classes)) / 4  # Many ties.
     weights = rng.integers(3, size=len(truth)) + (np.arange(len(truth)) < classes)
-    found = dict(
-        zip(METRICS, measure(truth, predicted, scores, weights[None] * 1.0)[0], strict=True)
-    )
+    (values,) = measure(truth, predicted[None], scores[None], weights[:, None] * 1.0)
+    found = dict(zip(METRICS, values, strict=True))
 
     truth, predicted, scores = (np.repeat(a, weights, axis=0) for a in (truth, predicted, scores))
     positive = [1] if classes == 2 else range(classes)
@@ -51,3 +50,9 @@ def test_intervals_resample_patients_not_films(rng):
     reach = 1.96 * np.sqrt(0.7 * 0.3 / 100)
     assert result["intervals"]["accuracy"] == pytest.approx([0.7 - reach, 0.7 + reach], abs=0.015)
     assert result["majority_accuracy"] == result["baseline"]["auc"] == 0.5
+
+
+def test_classes_too_rare_to_resample_are_refused(rng):
+    truth = np.arange(100) // 2
+    with pytest.raises(ValueError, match="too few patients for intervals"):
+        summarise(truth, truth[None], np.eye(50)[truth][None], np.arange(100), rng)

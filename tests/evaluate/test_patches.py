@@ -13,8 +13,9 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from fuzzymammo import batch, cli, datasets, evaluate, methods, report, segment
+from fuzzymammo import batch, datasets, evaluate, methods, report, segment
 from fuzzymammo.datasets import Film, Lesion
+from tests.commands import status_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -147,7 +148,7 @@ def test_a_resized_film_has_no_patches_at_its_originals_positions(tmp_path):
     films = [Film("half", lambda: np.ones((64, 64), np.uint8), lesions=(lesion,))]
     with pytest.raises(ValueError, match="original size"):
         evaluate.describe(films, patches=True)
-    summary = batch.extract(films, "glcm", tmp_path, per="lesion", workers=0)
+    summary = batch.extract(films, "hanman", tmp_path, per="lesion", workers=0)
     assert "original size" in summary.failed["half"]
 
 
@@ -212,9 +213,8 @@ def test_a_split_by_film_leaks_and_every_output_says_so(twins, tmp_path, capsys,
         Image.fromarray(film.image()).save(tmp_path / f"{film.id}.png")
     labels = [f"{film.id}.png,{film.patient},{film.severity}" for film in twins]
     (tmp_path / "labels.csv").write_text("\n".join(["file,patient,severity", *labels]))
-    arguments = ["evaluate", str(tmp_path), "--method", "pixels", "--task", "malignant"]
-    with pytest.raises(SystemExit, match="0"):
-        cli.main([*arguments, "--leaky-film-split", "--out", str(tmp_path)])
+    arguments = ["evaluate", tmp_path, "--method", "pixels", "--task", "malignant"]
+    assert status_of(*arguments, "--leaky-film-split", "--out", tmp_path) == 0
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     honest = evaluate.run(twins, Careful(), "malignant").metrics
     assert honest["accuracy"] < 0.7 < 0.8 < metrics["accuracy"]

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fuzzymammo import batch, cli, datasets, io, models
+from fuzzymammo import batch, datasets, io, models
 from tests import dicom
+from tests.commands import status_of
 from tests.models.cases import FORMAT_1, centers_for, new_films, training_films
 from tests.processes import run_python
 
@@ -18,13 +19,7 @@ LABELS = {"F": "\x1b[2JF", "G": "=1+1", "D": 'D, "DENSE"'}
 def run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(new_films()[0].image()).save("@new.png")
-
-    def command(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            cli.main([str(argument) for argument in arguments])
-        return stop.value.code, *capsys.readouterr()
-
-    return command
+    return lambda *arguments: (status_of(*arguments), *capsys.readouterr())
 
 
 @pytest.fixture
@@ -126,6 +121,15 @@ def test_out_replaces_only_its_own_kind(run, study):
     assert [run(*train, out)[0] for out in ("model", "model", labels)] == [0, 0, 2]
     assert [run(*predict, out)[0] for out in ("a.csv", "a.csv", labels, "model")] == [0, 0, 2, 2]
     assert labels.read_bytes() == before
+
+
+def test_a_film_is_not_read_again_for_each_centre():
+    film, reads = new_films()[0], []
+    counted = dataclasses.replace(film, source=lambda: reads.append(1) or film.image())
+    model, centers = io.load_model(FORMAT_1 / "hanman-patches.model"), [(48, 25), (40, 20)] * 10
+    expected = models.predict(model, [film] * 20, centers=centers).scores
+    assert (models.predict(model, counted, centers=centers).scores == expected).all()
+    assert len(reads) < 20  # Each thread may read it once.
 
 
 def test_patches_in_millimetres_need_the_films_pixel_spacing():

@@ -146,6 +146,13 @@ def test_a_table_trains_the_same_model_as_its_films(tmp_path):
     np.testing.assert_array_equal(found.scores, expected.scores)
 
 
+def test_described_rows_train_the_same_model_as_their_films():
+    rows = evaluate.describe(training_films(), patches=True)
+    found, expected = models.train(rows), models.train(training_films(), patches=True)
+    assert repr(found) == repr(expected)
+    np.testing.assert_array_equal(found.steps[0]["samples"], expected.steps[0]["samples"])
+
+
 def test_a_tables_patch_size_goes_into_its_model(tmp_path):
     films = [film for film in training_films() if film.lesions]
     batch.extract(films, "hanman", tmp_path, per="lesion", patch=40, workers=0)

@@ -1,0 +1,34 @@
+"""Intervals from resamples of the patients."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+RESAMPLES = 2000
+_LEAST_RESAMPLES = 40  # Fewer have no 2.5th percentile.
+_VALUES_AT_ONCE = 2**20
+
+
+def intervals(resampled: Callable[[int], Array], films: int) -> Array:
+    """The 95% interval of a statistic, or of each of several.
+
+    ``resampled(count)`` draws that many resamples, and gives a row for each one that it can score.
+    """
+    at_once = max(1, _VALUES_AT_ONCE // films)
+    counts = (min(at_once, RESAMPLES - done) for done in range(0, RESAMPLES, at_once))
+    values = np.concatenate(list(map(resampled, counts)))
+    if len(values) < _LEAST_RESAMPLES:
+        raise ValueError(
+            "the classes have too few patients for intervals, since nearly every resample lacks "
+            "one: add patients, or leave the rarest classes out"
+        )
+    return np.quantile(values, [0.025, 0.975], axis=0).T
+
+
+def film_weights(patients: Array, count: int, rng: np.random.Generator) -> Array:
+    """(films, count): how often each film is in each resample. `patients` count from 0."""
+    among = patients.max() + 1
+    draws = rng.multinomial(among, np.full(among, 1 / among), count)
+    return draws.T.astype(float, order="C")[patients]
