@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that help is instant."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -39,7 +41,10 @@ def _refuse(reason: object) -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. A user's mistake gives one line and exit status 2."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if arguments is None:
+        atexit.register(gc.freeze)  # A last collection of all that was imported takes 0.3 s.
+        arguments = sys.argv[1:]
+    arguments = list(arguments) or ["--help"]
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: say(f"warning: {message}", error=True)

@@ -7,7 +7,6 @@ from typer import Argument, Exit, Option
 
 import fuzzymammo
 
-from .._extras import require
 from ._shared import FAILURES_SHOWN, check_writable, films_at
 from ._terminal import progress, say
 
@@ -19,7 +18,6 @@ def segment(
     ],
 ) -> None:
     """Outline the breast, muscle and dense tissue. The exit status is 1 if a film failed."""
-    require("cv2")
     from ..report._segmentation import write_segmentation
 
     check_writable(out)

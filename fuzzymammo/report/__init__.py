@@ -1,6 +1,15 @@
 """Writes an evaluation as a page, a table of predictions and its metrics."""
 
-from ._reproduction import reproduce
-from ._write import cohort, write
+from typing import TYPE_CHECKING
+
+from fuzzymammo_kernels.runtime.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from ._reproduction import reproduce
+    from ._write import cohort, write
 
 __all__ = ["cohort", "reproduce", "write"]
+# Only `write` draws with matplotlib, and writing masks needs no scikit-learn either.
+__getattr__, __dir__ = lazy_exports(
+    __name__, {"cohort": "._write", "reproduce": "._reproduction", "write": "._write"}
+)

@@ -61,5 +61,6 @@ def feature_maps(method: Method, film: Film) -> str:
             overlay = axes.imshow(shown, extent=extent, alpha=0.6, interpolation="nearest")
             if not is_mask:
                 figure.colorbar(overlay, cax=axes.inset_axes((1.02, 0, 0.04, 1)))
-        axes.set(title=name, xlim=(0, width), ylim=(height, 0))
+        axes.set_title(name, y=1)  # Unplaced, it would have every hidden tick laid out.
+        axes.set(xlim=(0, width), ylim=(height, 0))
     return _data_url(figure, "jpeg")

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .. import segment
 from .._progress import Progress, quietly
 from .._threads import in_threads
 from ..datasets import Film
 from ..datasets._files import SEGMENTED
 from ..io.tables import as_csv
 from ._files import replace_all
-from ._overlays import TILE_SIDE, contact_sheet, overlay, stretched
+from ._overlays import TILE_SIDE, contact_sheet, overlay, save_png, stretched
 
 _TILES_ON_A_SHEET = 100
 
@@ -46,9 +48,7 @@ def _file_names(films: Iterable[Film]) -> list[str]:
     return list(names.values())
 
 
-def _segment(film: Film, name: str, folder: Path) -> tuple[Segmented, Image.Image | None]:
-    from .. import segment
-
+def _segment(film: Film, name: str, folder: Path) -> tuple[Segmented, Array | None]:
     source = str(film.files[0]) if film.files else ""
     try:
         image = film.image()
@@ -56,13 +56,13 @@ def _segment(film: Film, name: str, folder: Path) -> tuple[Segmented, Image.Imag
     except (ValueError, OSError) as error:
         return Segmented(film.id, name, source, error=str(error)), None
     dense = segment.dense_tissue(image, regions=regions)
-    masks = {"dense": dense, "breast": regions > 0, "muscle": regions == segment.MUSCLE}
+    found = {"dense": dense, "breast": regions > 0, "muscle": regions == segment.MUSCLE}
+    masks = {kind: mask.view(np.uint8) * np.uint8(255) for kind, mask in found.items()}
     for kind, mask in masks.items():
-        levels = Image.fromarray(mask.view(np.uint8) * np.uint8(255))
-        levels.save(folder / "masks" / f"{name}.{kind}.png", compress_level=1)
+        save_png(mask, folder / "masks" / f"{name}.{kind}.png")
     picture = stretched(image)
-    overlay(picture, masks).save(folder / "overlays" / f"{name}.png", compress_level=1)
-    areas = [int(np.count_nonzero(m)) for m in (regions == segment.BREAST, dense, masks["muscle"])]
+    save_png(overlay(picture, masks), folder / "overlays" / f"{name}.png")
+    areas = [int(np.count_nonzero(m)) for m in (regions == segment.BREAST, dense, found["muscle"])]
     percent = round(segment.percent_density(dense, regions), 2) if areas[0] else None
     row = Segmented(film.id, name, source, percent, areas[0], areas[1], areas[2])
     return row, overlay(picture, masks, TILE_SIDE)
@@ -90,7 +90,7 @@ def write_segmentation(
             tiles.append((row.name, tile))
         if len(tiles) == _TILES_ON_A_SHEET or (tiles and len(rows) == len(films)):
             sheets += 1
-            contact_sheet(tiles).save(folder / "sheets" / f"{sheets:03}.png")
+            save_png(np.asarray(contact_sheet(tiles)), folder / "sheets" / f"{sheets:03}.png")
             tiles.clear()
     if all(row.error for row in rows):
         raise ValueError(rows[0].error if rows else "there are no films")

@@ -5,14 +5,8 @@ import pytest
 from PIL import Image
 
 from fuzzymammo import datasets, evaluate, io
-from fuzzymammo.cli import main
+from tests.commands import status_of
 from tests.segment.drawn import dice, film
-
-
-def _run(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(list(map(str, arguments)))
-    return stop.value.code
 
 
 def _rows(out):
@@ -27,7 +21,7 @@ def test_segment_writes_masks_and_goes_on_after_a_bad_film(tmp_path, capsys):
         Image.fromarray(pixels).save(path)
     paths[3].write_bytes(paths[3].read_bytes()[:999])
     out = tmp_path / "out"
-    assert _run("segment", *paths, "--out", out) == 1
+    assert status_of("segment", *paths, "--out", out) == 1
     assert "3 films segmented, 1 with no breast, 1 failed" in capsys.readouterr().out
 
     first, second, blank, cut = _rows(out)
@@ -41,16 +35,16 @@ def test_segment_writes_masks_and_goes_on_after_a_bad_film(tmp_path, capsys):
         assert dice(io.read_image(out / "masks" / f"_1.{kind}.png") > 0, expected) > 0.85
     for picture in ("overlays/_1-2.png", "sheets/001.png"):
         with Image.open(out / picture) as opened:
-            assert np.ptp(opened, axis=2).any()
+            assert (np.array(opened) == (230, 159, 0)).all(axis=2).any()  # Dense tissue is orange.
 
     paths[3].unlink()
-    assert _run("segment", tmp_path, "--out", out) == 0
+    assert status_of("segment", tmp_path, "--out", out) == 0
     assert len(_rows(out)) == 3  # Its own pictures are not films.
 
 
 def test_a_missing_film_is_a_mistake_that_costs_no_earlier_table(tmp_path, capsys):
     (tmp_path / "density.csv").write_text("id\nearlier\n")
-    assert _run("segment", tmp_path / "absent.png", "--out", tmp_path) == 2
+    assert status_of("segment", tmp_path / "absent.png", "--out", tmp_path) == 2
     assert "No such file" in capsys.readouterr().err
     assert _rows(tmp_path) == [{"id": "earlier"}]
 
@@ -60,7 +54,7 @@ def test_its_output_inside_a_dataset_adds_no_film(tmp_path, table):
     Image.fromarray(film()[0]).save(tmp_path / "mdb001.png")
     if table:
         (tmp_path / table).write_text("mdb001,D,NORM\n")
-    assert _run("segment", tmp_path, "--out", tmp_path / "segmented") == 0
+    assert status_of("segment", tmp_path, "--out", tmp_path / "segmented") == 0
     (found,) = datasets.load(tmp_path)
     assert (found.source, found.density) == (tmp_path / "mdb001.png", table and "D")
 
@@ -72,12 +66,16 @@ def test_the_noise_study(tmp_path, capsys):
     assert study.baseline.tolist() == [0.5]
     assert (study.accuracy[:, 0] > 0.97).all()
     assert (study.accuracy[:, 1] < 0.97).all()
+    one = evaluate.noise_study([("bars", image, labels)], methods="otsu", noise=[0, 60])
+    np.testing.assert_array_equal(one.accuracy, study.accuracy[:1])
+    with pytest.raises(ValueError, match="at least one"):
+        evaluate.noise_study([("bars", image, labels)], noise=[])
 
     for folder, pixels in {"images": image, "labels": labels}.items():
         (tmp_path / folder).mkdir()
         Image.fromarray(pixels).save(tmp_path / folder / "bars.png")
-    assert _run("noise-study", tmp_path) == 0
+    assert status_of("noise-study", tmp_path) == 0
     assert f"| ipfcm | {study.accuracy[-1, 0, 0]:.3f} |" in capsys.readouterr().out
     Image.fromarray(labels // 2).save(tmp_path / "labels" / "bars.png")
-    assert _run("noise-study", tmp_path) == 2
+    assert status_of("noise-study", tmp_path) == 2
     assert "labels must be 64" in capsys.readouterr().err
