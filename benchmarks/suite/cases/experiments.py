@@ -1,3 +1,253 @@
-"""Evaluation, models, reports and the commands."""
+"""Evaluation, models, reports and the commands. Every label here is made up."""
 
-CASES = {}
+import dataclasses
+import functools
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from sklearn.linear_model import RidgeClassifier
+
+from fuzzymammo import datasets, evaluate, io, methods, models, report
+
+from ..inputs import films, table
+from .case import Case, Size, deepen, noise
+
+_CLASSICAL = ("recommended", "ipfcm", "ridgelet-anfis", "mm-anfis")
+_FILMS, _DDSM_FILMS = 12, 10_416
+_USUAL = f"{_FILMS} films"
+_ONE_FEATURE = {"hanman": {"feature": "Fe4"}}
+
+
+@functools.cache
+def _scratch():
+    return tempfile.TemporaryDirectory()  # Python removes it at exit.
+
+
+def _new_folder():
+    return Path(tempfile.mkdtemp(dir=_scratch().name))
+
+
+@functools.cache
+def _folder(count):
+    """Films in mini-MIAS's form. Each woman has a normal one, and one with a lesion."""
+    folder, lines = _new_folder(), []
+    for at, image in enumerate(films(count)):
+        row, column = map(round, ndimage.center_of_mass(image))
+        lesion = f"CIRC {'BM'[at // 2 % 2]} {column} {1023 - row} 40" if at % 2 else "NORM"
+        lines.append(f"mdb{at + 1:03} {'FG'[at // 2 % 2]} {lesion}")
+        Image.fromarray(image).save(folder / f"mdb{at + 1:03}.pgm")
+    (folder / "Info.txt").write_text("\n".join(lines))
+    return folder
+
+
+def _data(size):
+    return _folder(size.pick(4, _FILMS))
+
+
+def _films(size, change=None):
+    found = datasets.load(_data(size))
+    if change is None:
+        return found
+    return [dataclasses.replace(film, source=change(film.image()).copy) for film in found]
+
+
+def _folds(size):
+    return size.pick(2, 3, 3)
+
+
+def _run(size, method="hanman", change=None, **settings):
+    data, folds = _films(size, change), _folds(size)
+    return partial(evaluate.run, data, method, "abnormal", folds=folds, **settings)
+
+
+def _describe(size, method="hanman", change=None, **settings):
+    return partial(evaluate.describe, _films(size, change), method, **settings)
+
+
+def _train(size, method="hanman", change=None, **settings):
+    return partial(models.train, _films(size, change), method, "abnormal", **settings)
+
+
+def _predict(size, method="hanman", change=None, patches=False):
+    model = _train(min(size, Size.USUAL), method, patches=patches)()
+    asked = _films(size, change)
+    centers = [ndimage.center_of_mass(film.image()) for film in asked] if patches else None
+    return partial(models.predict, model, asked, centers=centers)
+
+
+def _of_films(build, names=()):
+    variants = {
+        **{name: partial(build, method=name) for name in names},
+        "patches": partial(build, patches=True),
+        "12-bit": partial(build, change=lambda image: deepen(image, 12)),
+        "odd size": partial(build, change=lambda image: image[:1001, 5:778]),
+        "noise": partial(build, change=lambda image: noise(image.shape, 256)),
+        "flat": partial(build, change=np.ones_like),
+    }
+    return Case(f"{_USUAL}, hanman", build, variants)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Linear(methods.Hanman):
+    """Costs next to nothing, which leaves the folds, the metrics and the bootstrap."""
+
+    def estimator(self, seed):
+        return RidgeClassifier()
+
+
+def _ready_rows(size, classes=2, films_each=4, scanners=1, **settings):
+    count, rng = size.pick(140, _DDSM_FILMS // 10, _DDSM_FILMS), np.random.default_rng(0)
+    labels = rng.integers(classes, size=count)
+    listed = [
+        datasets.Film(
+            f"film{at}",
+            Path(f"film{at}.png"),
+            patient=f"woman{at // films_each}",
+            density=f"class {label}",
+            scanner=f"scanner {at // films_each % scanners}",
+        )
+        for at, label in enumerate(labels)
+    ]
+    features = {film.id: rng.normal(size=8) for film in listed}
+    left_out = {"unusable_films": {}}
+    rows = evaluate.Rows(_Linear(), listed, features, "film", left_out, frozenset(features))
+    return partial(evaluate.run, rows, _Linear(), **settings)
+
+
+def _tissue(size):
+    """Films at half their size, and labels by their brightness."""
+    step = size.pick(16, 2, 2)
+    for image in films(size.pick(1, 4))[:, ::step, ::step]:
+        yield image, (64 + 64 * np.digitize(image, [20, 150])).astype(np.uint8)
+
+
+def _noise_study(size, change=np.asarray, **settings):
+    labelled = [("film", change(image), labels) for image, labels in _tissue(size)]
+    return partial(evaluate.noise_study, labelled, **settings)
+
+
+def _lesion_study(size, **settings):
+    return partial(evaluate.lesion_study, _films(size), **settings)
+
+
+def _reproduce(size, function=evaluate.reproduce, options=_ONE_FEATURE):
+    settings = {"methods": "hanman", "options": options, "folds": _folds(size)}
+    return partial(function, _films(size), **settings)
+
+
+def _reproduce_anew(films, **settings):
+    return report.reproduce(films, _new_folder(), **settings)
+
+
+def _stored(size):
+    rows = table("Fe4", size.pick(4, 1000), 0).clip(0, 1)
+    model = _train(Size.TINY)()
+    step = model.steps[0] | {"samples": rows, "class_counts": np.full(2, len(rows) // 2)}
+    return dataclasses.replace(model, steps=[step]), _new_folder() / "model"
+
+
+def _load(size):
+    model, path = _stored(size)
+    io.save_model(model, path)
+    return partial(io.load_model, path)
+
+
+def _write(size, evaluation):
+    return partial(report.write, evaluation(size)(), _new_folder())
+
+
+def _fuzzymammo(*arguments):
+    """In a new process. A callable among the arguments gives its value anew for each call."""
+    words = [str(each() if callable(each) else each) for each in arguments]
+    subprocess.run([sys.executable, "-m", "fuzzymammo", *words], check=True, capture_output=True)
+
+
+def _command(usual, name, arguments=lambda size: ()):
+    def build(size):
+        return partial(_fuzzymammo, name, *arguments(size))
+
+    return {f"fuzzymammo {name}": Case(usual, build)}
+
+
+def _evaluate_arguments(size):
+    return _data(size), "--task", "abnormal", "--folds", _folds(size), "--out", _new_folder
+
+
+def _train_arguments(size):
+    return _data(size), "--task", "abnormal", "--out", _new_folder() / "model"
+
+
+def _predict_arguments(size):
+    io.save_model(_train(min(size, Size.USUAL))(), path := _new_folder() / "model")
+    return path, _data(size)
+
+
+def _reproduce_arguments(size):
+    hanman = "--methods", "hanman", "--set", "hanman.feature=Fe4"
+    return _data(size), *hanman, "--folds", _folds(size), "--out", _new_folder
+
+
+def _noise_arguments(size):
+    folder = _new_folder()
+    for at, pair in enumerate(_tissue(size)):
+        for kind, pixels in zip(("images", "labels"), pair, strict=True):
+            (folder / kind).mkdir(exist_ok=True)
+            Image.fromarray(pixels).save(folder / kind / f"{at}.pgm")
+    return (folder,)
+
+
+CASES = {
+    "evaluate.run": _of_films(_run, _CLASSICAL),
+    "evaluate.run of rows": Case(
+        "1,041 rows, a linear classifier",
+        _ready_rows,
+        {
+            "7 classes": partial(_ready_rows, classes=7),
+            "one film a woman": partial(_ready_rows, films_each=1),
+            "4 scanners": partial(_ready_rows, scanners=4),
+            "3 repeats": partial(_ready_rows, repeats=3),
+        },
+    ),
+    "evaluate.describe": _of_films(_describe),
+    "evaluate.noise_study": Case(
+        "4 films of 512 x 512",
+        _noise_study,
+        {"12-bit": partial(_noise_study, change=lambda image: deepen(image, 12))},
+    ),
+    "evaluate.lesion_study": Case(
+        "6 lesions", _lesion_study, {"patches": partial(_lesion_study, patches=True)}
+    ),
+    "evaluate.reproduce": Case(
+        f"{_USUAL}, hanman's Fe4",
+        _reproduce,
+        {"Fe1 to Fe5": partial(_reproduce, options=None)},
+    ),
+    "models.train": _of_films(_train),
+    "models.predict": _of_films(_predict, _CLASSICAL),
+    "io.save_model": Case("1,000 x 256 samples", lambda s: partial(io.save_model, *_stored(s))),
+    "io.load_model": Case("1,000 x 256 samples", _load),
+    "report.write": Case(
+        f"{_USUAL}, hanman",
+        partial(_write, evaluation=_run),
+        {"1,041 rows, no film": partial(_write, evaluation=_ready_rows)},
+    ),
+    "report.reproduce": Case(
+        f"{_USUAL}, hanman's Fe4", partial(_reproduce, function=_reproduce_anew)
+    ),
+    **_command("None", "--help"),
+    **_command("None", "info"),
+    **_command("60 phantoms", "demo", lambda size: ("--out", _new_folder)),
+    **_command(_USUAL, "evaluate", _evaluate_arguments),
+    **_command(_USUAL, "segment", lambda size: (_data(size), "--out", _new_folder)),
+    **_command(_USUAL, "train", _train_arguments),
+    **_command(_USUAL, "predict", _predict_arguments),
+    **_command(_USUAL, "reproduce", _reproduce_arguments),
+    **_command("4 films of 512 x 512", "noise-study", _noise_arguments),
+    **_command("6 lesions", "lesion-study", lambda size: (_data(size),)),
+}
