@@ -9,6 +9,7 @@ import os
 import statistics
 import time
 import tracemalloc
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import page
@@ -62,7 +63,9 @@ def _one_thread(name):
 def _process(threads):
     """A process in which every library, and every command that it starts, has `threads`."""
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(threads)))
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    # Fits of a fixed number of rounds warn that they have not converged.
+    start = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(1, start, warnings.simplefilter, ("ignore", UserWarning))
     pool.submit(int).result()  # It starts on demand, and reads the settings then.
     return pool
 

@@ -8,6 +8,7 @@ from benchmarks.suite.cases.case import Size
 BUILDERS = dict(builders(CASES, variants=True))
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("size", ["tiny", "usual"])
 @pytest.mark.parametrize("name", BUILDERS)
 def test_speed(benchmark, name, size):

@@ -1,15 +1,42 @@
-"""A labelled table made ready for learning: checked, and standardised at any magnitude."""
+"""Tables made ready for an estimator: checked, and standardised at any magnitude."""
 
 from typing import Any
 
 import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
 _ROUNDING = 1e-14  # A column that varies by less, relative to its size, is constant.
 _FARTHEST = 1e6  # Deviations. No training row lies beyond the root of the number of rows.
+
+
+def checked_table(
+    estimator: Any, X: Any, *, reset: bool = False, dtypes: tuple[Any, ...] = (np.float64,)
+) -> Array:
+    """`X` in one of `dtypes`, to fit `estimator` on if `reset`, and otherwise to ask it about.
+
+    scikit-learn's checks take 0.15 ms and need the host, so a sound array, on either device,
+    goes without them.
+    """
+    xp = devices.module_of(X)
+    if (
+        type(X) is xp.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "buif"
+        and (reset or X.shape[1] == getattr(estimator, "n_features_in_", None))
+        and not hasattr(estimator, "feature_names_in_")
+    ):  # fmt: skip
+        with np.errstate(all="ignore"):
+            table = X if X.dtype in dtypes else X.astype(dtypes[0])
+            is_finite = xp.isfinite(table.sum())
+        if is_finite:
+            if reset:
+                estimator.n_features_in_ = X.shape[1]
+            return table
+    if not reset:
+        check_is_fitted(estimator)
+    return validate_data(estimator, devices.off_gpu(X), dtype=list(dtypes), reset=reset)
 
 
 def training_table(estimator: Any, X: Any, y: Any) -> tuple[Array, Array, Array]:

@@ -7,13 +7,14 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from fuzzymammo_kernels import pairs
 from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import real_number
+from .._training import checked_table
 
 # Margins that only distance decided rank between all real wins and losses.
 _TIE_MARGIN = 1e-20
@@ -116,13 +117,8 @@ class HanmanClassifier(ClassifierMixin, BaseEstimator):
 
     def _search(self, X: Any) -> tuple[Array, Array, Array]:
         """Scaled queries where `X` lives; scores and pairs of stored samples on the host."""
-        check_is_fitted(self)
-        device, home = devices.choose(self.device, X), devices.module_of(X)
-        is_sound = home is not np and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
-        if not (is_sound and X.dtype.kind in "buif" and home.isfinite(X).all()):
-            X = devices.off_gpu(X)  # For scikit-learn to say what is wrong.
-            X = validate_data(self, X, dtype=np.float64, reset=False)
-        queries = self._scale(X)
+        device = devices.choose(self.device, X)
+        queries = self._scale(checked_table(self, X))
         scores, found = devices.twin(pairs, device).least_pairs(
             devices.move(self.samples_, device),
             self._starts(),

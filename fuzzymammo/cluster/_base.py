@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight
 
 from fuzzymammo_kernels.cmeans import formulas, seeding
 from fuzzymammo_kernels.cmeans.formulas import Rule
@@ -18,11 +18,11 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import number_above, one_of, real_number, whole_number
 from .._seeds import generator
+from .._training import checked_table
 from ._rounds import Frame, Rounds, Totals
 
 MOST_CLUSTERS = 10_000
 _MERGED_WITHIN = 0.05  # Of the clusters' root mean square radius.
-_FLOATS = [np.float64, np.float32]
 
 
 class MergedCentersWarning(ConvergenceWarning):
@@ -49,12 +49,9 @@ class CMeans(ClusterMixin, BaseEstimator):
 
     def _samples(self, X: Any, *, reset: bool) -> Array:
         """`X`, checked, contiguous, and on the device that will work on it."""
-        device, home = devices.choose(self.device, X), devices.module_of(X)
-        if home is not np and X.ndim == 2 and X.dtype in _FLOATS and home.isfinite(X).all():
-            validate_data(self, devices.move(X[:1], np), reset=reset)
-        else:
-            X = validate_data(self, devices.off_gpu(X), dtype=_FLOATS, order="C", reset=reset)
-        return device.ascontiguousarray(devices.move(X, device))
+        device = devices.choose(self.device, X)
+        table = checked_table(self, X, reset=reset, dtypes=(np.float64, np.float32))
+        return device.ascontiguousarray(devices.move(table, device))
 
     def _start(self, rounds: Rounds, clusters: int) -> Array:
         rng = generator(self.random_state)
@@ -95,7 +92,7 @@ class CMeans(ClusterMixin, BaseEstimator):
         self.n_iter_, ended = rounds.converge(centers, scales, rule, limit, until, rescale)
         totals, labels = rounds.totals(centers, scales, rule)
         if samples is not every:
-            labels = Rounds(every, None, frame).totals(centers, scales, rule)[1]
+            labels = Rounds(every, None, frame).nearest(centers)
 
         self._fitted_rule, self._frame = rule, frame
         self._scales = scales
@@ -126,9 +123,8 @@ class CMeans(ClusterMixin, BaseEstimator):
             )
 
     def _fitted(self, X: Any) -> tuple[Rounds, tuple[Array, Array, Rule]]:
-        check_is_fitted(self)
-        centers = self._frame.inward(devices.move(self.cluster_centers_, np))
         rounds = Rounds(self._samples(X, reset=False), None, self._frame)
+        centers = self._frame.inward(devices.move(self.cluster_centers_, np))
         return rounds, (centers, self._scales, self._fitted_rule)
 
     def _degrees(self, X: Any, which: int) -> Array:
@@ -137,8 +133,8 @@ class CMeans(ClusterMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """Each sample's nearest centre, and the first of equally near ones."""
-        rounds, model = self._fitted(X)
-        return devices.move(rounds.totals(*model)[1], devices.module_of(X))
+        rounds, (centers, _, _) = self._fitted(X)
+        return devices.move(rounds.nearest(centers), devices.module_of(X))
 
     def membership(self, X: Any) -> Array:
         """FCM's u, (samples, clusters). Rows sum to 1; a sample on a centre belongs to it alone."""

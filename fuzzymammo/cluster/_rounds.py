@@ -78,6 +78,10 @@ class Rounds:
         labels = self.device.empty(len(self.samples), np.intp)
         return Totals.of(self._sums(centers, scales, np.array(rule), labels)), labels
 
+    def nearest(self, centers: Array) -> Array:
+        """Each sample's nearest centre. No rule changes that, so the cheapest serves."""
+        return self.totals(centers, np.ones(len(centers)), Rule(2.0))[1]
+
     def degrees(self, centers: Array, scales: Array, rule: Rule, which: int) -> Array:
         shape = len(self.samples), len(centers)
         fits_in_memory(shape, 8, "pass fewer samples at a time")

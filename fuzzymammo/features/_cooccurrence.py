@@ -33,11 +33,14 @@ HARALICK = (
 MAXIMAL_CORRELATION = "maximal_correlation_coefficient"
 OFFSETS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))  # 0, 45, 90 and 135 degrees.
 
+_USUAL_OFFSETS = read_only(np.array(OFFSETS, np.intp))
 _FARTHEST = 2**30
 
 
 def as_offsets(offsets: Any) -> Array:
     """(offsets, 2) integers. One pair may be given by itself."""
+    if offsets is OFFSETS:  # Checking would take a fifth of a small call.
+        return _USUAL_OFFSETS
     try:
         array = np.atleast_2d(offsets)
     except ValueError:

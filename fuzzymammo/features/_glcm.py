@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymammo_kernels import glcm as family
+from fuzzymammo_kernels.glcm.regions import regions_of
 from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
@@ -67,7 +68,12 @@ def glcm(
     source = GreyImages(images, levels, value_range, mask, "cpu" if sparse else device)
     steps = as_offsets(offsets)
     if sparse:
-        return _sparse(source, steps, symmetric)
+        from ._sparse_glcm import sparse_matrices
+
+        each = (
+            pair for _, pixels, inside in source.batches() for pair in _each_image(pixels, inside)
+        )
+        return sparse_matrices(each, source.leading, steps, source.levels, bool(symmetric))
     out = source.allocate(
         len(steps), source.levels, source.levels,
         dtype=np.uint32, remedy="use fewer images or levels, or sparse=True", zeroed=True,
@@ -81,21 +87,6 @@ def glcm(
 def _each_image(pixels: Array, mask: Array | None) -> Iterator[tuple[Array, Array | None]]:
     for at, image in enumerate(pixels):
         yield image, None if mask is None else mask[at % len(mask)]
-
-
-def _sparse(source: GreyImages, steps: Array, symmetric: bool) -> Any:
-    import scipy.sparse
-
-    from ._sparse_glcm import sparse_matrix
-
-    matrices = [
-        sparse_matrix(image, inside, step[None], source.levels, symmetric).tocoo()
-        for _, pixels, mask in source.batches()
-        for image, inside in _each_image(pixels, mask)
-        for step in steps
-    ]
-    stacked = scipy.sparse.vstack(matrices, "coo")
-    return stacked.reshape((*source.leading, len(steps), source.levels, source.levels))
 
 
 class _Request:
@@ -181,19 +172,13 @@ def glcm_features(
 
 def _find_regions(labels: Array) -> tuple[Array, Array, Array]:
     """The labels that occur, the label image as the kernels take it, and their regions."""
-    from scipy import ndimage
-
-    names = None
-    if labels.max() > _DENSE_LABELS:
+    names, highest = None, max(0, int(labels.max()))
+    if highest > _DENSE_LABELS:
+        labels = np.maximum(labels, 0)
         names = np.union1d(labels, labels.dtype.type(0))
-        labels = np.searchsorted(names, labels)
-    labels = np.ascontiguousarray(labels, np.int32)
-    boxes = [
-        (label, box[0].start, box[1].start, box[0].stop - box[0].start, box[1].stop - box[1].start)
-        for label, box in enumerate(ndimage.find_objects(labels), 1)
-        if box
-    ]
-    regions = np.array(boxes, np.intp).reshape(-1, 5)
+        labels, highest = np.searchsorted(names, labels), len(names) - 1
+    labels = np.maximum(labels, 0, out=np.empty(labels.shape, np.int32), casting="unsafe")
+    regions = regions_of(labels, highest)
     return regions[:, 0].copy() if names is None else names[regions[:, 0]], labels, regions
 
 
@@ -238,7 +223,7 @@ def glcm_region_features(
         )
     source = GreyImages(image, levels, value_range, labels > 0, device)
     request = _Request(source, features, offsets, merge)
-    found, labels, regions = _find_regions(np.maximum(labels, 0))
+    found, labels, regions = _find_regions(labels)
     fits_in_memory((len(found), *request.shape), 8, "ask for fewer features or offsets")
     out = source.device.empty((len(found), *request.shape))
     ((_, pixels, _),) = source.batches()

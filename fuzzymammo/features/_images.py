@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fuzzymammo_kernels import grey
+from fuzzymammo_kernels.grey.layout import row_major
 from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
@@ -79,8 +80,10 @@ class Images:
             array = array.reshape(-1, self.height, self.width)[part]
         else:  # Reshaping would copy all of it at once.
             array = array[np.unravel_index(np.arange(part.start, part.stop), self.leading)]
-        array = self.device.ascontiguousarray(devices.move(array, self.device), dtype)
-        return array if self.device is not np or array.flags.aligned else array.copy()
+        array = devices.move(array, self.device)
+        return self.device.ascontiguousarray(
+            row_major(array) if self.device is np else array, dtype
+        )
 
     def batches(self, size: int | None = None) -> Iterator[tuple[slice, Array, Array | None]]:
         """Which images, their pixels as (N, H, W), and their mask as (N or 1, H, W) or None."""

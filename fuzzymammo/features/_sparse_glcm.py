@@ -1,5 +1,7 @@
 """What needs the matrix itself at any number of levels, built on SciPy's sparse arrays."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
@@ -10,32 +12,57 @@ from fuzzymammo_kernels.runtime.compile import Array
 _DENSE_LEVELS = 512
 
 
-def sparse_matrix(
+def _dense(image: Array, mask: Array | None, offsets: Array, levels: int, symmetric: bool) -> Array:
+    """One image's counts, summed over the offsets."""
+    counts = np.zeros((1, len(offsets), levels, levels), np.uint32)
+    flags = None if mask is None else np.ascontiguousarray(mask[None])
+    glcm.cpu.matrices(np.ascontiguousarray(image[None]), flags, offsets, symmetric, counts)
+    return counts[0].sum(axis=0, dtype=np.uint32)
+
+
+def _keys(image: Array, mask: Array | None, offset: Array, levels: int) -> Array:
+    """Each pair's place in the flattened matrix."""
+    first, second = (
+        tuple(
+            slice(max(0, -sign * step), max(0, side - max(0, sign * step)))
+            for step, side in zip(offset, image.shape, strict=True)
+        )
+        for sign in (1, -1)
+    )
+    keys = image[first] * np.uint32(levels) + image[second]
+    return keys.ravel() if mask is None else keys[mask[first] & mask[second]]
+
+
+def _sparse(
     image: Array, mask: Array | None, offsets: Array, levels: int, symmetric: bool
 ) -> sparse.csr_array:
-    """One image's counts, summed over the offsets."""
-    matrix = sparse.csr_array((levels, levels), dtype=np.uint32)
-    for offset in offsets:
-        first, second = (
-            tuple(
-                slice(max(0, -sign * step), max(0, side - max(0, sign * step)))
-                for step, side in zip(offset, image.shape, strict=True)
-            )
-            for sign in (1, -1)
-        )
-        inside = ... if mask is None else mask[first] & mask[second]
-        a, b = image[first][inside].ravel(), image[second][inside].ravel()
-        matrix += sparse.csr_array((np.ones(len(a), np.uint32), (a, b)), matrix.shape)
+    """The same as `_dense`."""
+    if levels * levels <= image.size:
+        return sparse.csr_array(_dense(image, mask, offsets, levels, symmetric))
+    keys = np.concatenate([_keys(image, mask, offset, levels) for offset in offsets])
+    cells, counts = np.unique(keys, return_counts=True)
+    matrix = sparse.csr_array((counts.astype(np.uint32), divmod(cells, levels)), (levels, levels))
     return matrix + matrix.T if symmetric else matrix
 
 
-def _matrix(image: Array, mask: Array | None, offsets: Array, levels: int) -> Array:
-    if levels > _DENSE_LEVELS:
-        return sparse_matrix(image, mask, offsets, levels, symmetric=True)
-    counts = np.zeros((1, len(offsets), levels, levels), np.uint32)
-    flags = None if mask is None else np.ascontiguousarray(mask[None])
-    glcm.cpu.matrices(np.ascontiguousarray(image[None]), flags, offsets, True, counts)
-    return counts[0].sum(axis=0, dtype=np.uint32)
+def sparse_matrices(
+    images: Iterable[tuple[Array, Array | None]], leading: tuple[int, ...], offsets: Array,
+    levels: int, symmetric: bool,
+) -> sparse.coo_array:  # fmt: skip
+    """(*leading, offsets, levels, levels) counts, from each image and its mask."""
+    matrices = [
+        _sparse(image, mask, offset[None], levels, symmetric).tocoo()
+        for image, mask in images
+        for offset in offsets
+    ]
+    shape = (*leading, len(offsets))
+    sizes = [matrix.nnz for matrix in matrices]
+    which = [np.repeat(axis.ravel(), sizes) for axis in np.indices(shape, np.int32)]
+    counts, rows, columns = (
+        np.concatenate([getattr(matrix, field) for matrix in matrices])
+        for field in ("data", "row", "col")
+    )
+    return sparse.coo_array((counts, (*which, rows, columns)), (*shape, levels, levels))
 
 
 def maximal_correlation(image: Array, mask: Array | None, offsets: Array, levels: int) -> float:
@@ -44,7 +71,7 @@ def maximal_correlation(image: Array, mask: Array | None, offsets: Array, levels
     His Q is similar to the square of the symmetric S = P / sqrt(p p'), whose eigenvalue 1 belongs
     to sqrt(p). So the answer is the largest absolute eigenvalue that S has besides.
     """
-    matrix = _matrix(image, mask, offsets, levels)
+    matrix = (_dense if levels <= _DENSE_LEVELS else _sparse)(image, mask, offsets, levels, True)
     totals = matrix.sum(axis=0)
     present = np.flatnonzero(totals)
     if len(present) < 2:

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from fuzzymammo import features
 from fuzzymammo.features import HARALICK, IBSI, OFFSETS
+from fuzzymammo_kernels.glcm.regions import regions_of
 from tests import reference
 
 MCC = "maximal_correlation_coefficient"
@@ -131,6 +133,19 @@ def test_each_region_is_measured_by_itself(device, rng, scale):
     expected = [expected_rows(image, OFFSETS, 40, labels == label) for label in (2, 5, 7, 300)]
     assert_same_features(values, np.array(expected))
     assert features.glcm_region_features(image, 0 * labels, device=device)[1].shape == (0, 4, 13)
+
+
+@settings(max_examples=30)
+@given(seed=st.integers(0, 2**32), width=st.sampled_from([1, 31, 32, 33, 64, 100]))
+def test_boxes_of_regions_are_scipys(seed, width):
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(12, (5, width), p=rng.dirichlet(np.full(12, 0.2))).astype(np.int32)
+    expected = [
+        [label, box[0].start, box[1].start, *labels[box].shape]
+        for label, box in enumerate(ndimage.find_objects(labels), 1)
+        if box
+    ]
+    assert regions_of(labels, 11).tolist() == expected
 
 
 def test_maximal_correlation_of_regions(rng):

@@ -21,6 +21,30 @@ def test_integers_are_exact_on_both_sides_of_every_edge(device, dtype, low, span
     np.testing.assert_array_equal(found, reference.grey_levels(image, levels, low, low + span))
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int16])
+@pytest.mark.parametrize(("levels", "high"), [(32, 256), (256, 4096), (100, 1600), (2, 2**17)])
+def test_ranges_that_only_drop_bits_clip_too(dtype, levels, high):
+    image = np.arange(65536).astype(dtype).reshape(1, -1)
+    found = grey_levels(image, levels=levels, value_range=(0, high))
+    np.testing.assert_array_equal(found, reference.grey_levels(image, levels, 0, high))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, ">u2"])
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda stack: stack[..., ::-1],
+        lambda stack: stack.transpose(0, 2, 1),
+        lambda stack: stack.transpose(0, 2, 1)[:, ::-1, 3::2],
+        np.asfortranarray,
+    ],
+)
+def test_large_mirrored_and_transposed_images_are_read_in_order(rng, dtype, view):
+    images = view(rng.integers(0, 256, (2, 301, 267)).astype(dtype))
+    mask = view(rng.random((2, 301, 267)) < 0.5)
+    np.testing.assert_array_equal(grey_levels(images, mask=mask), images * mask)
+
+
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.uint8])
 @pytest.mark.parametrize("bounds", [(0.1, 2.6), (0, 3)])
 def test_fractions_follow_the_formula(device, dtype, bounds):

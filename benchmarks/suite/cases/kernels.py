@@ -19,9 +19,9 @@ def _regions(cell):
     return build
 
 
-def _one_by_one(function, side):
-    """Many small images in one call, with as many pixels as the usual picture."""
-    return lambda size: partial(function, patches(size.pick(2, 10**6 // side**2), side))
+def _in_patches(function, side):
+    """Many small images in one call, with as many pixels as a picture of `side`."""
+    return lambda size: partial(function, patches(size.pick(2, side**2 // 64**2), 64))
 
 
 def _reconstruct(order):
@@ -149,5 +149,9 @@ CASES = {
     "IPFCM.membership": _c_means_case(cluster.IPFCM, "membership"),
     "cluster_pixels": image_case(_pixels, grey=False, batch=0),
 }
-for _name in ("hanman_features", "glcm_features", "pseudo_zernike"):
-    CASES[_name].variants["patches of 64"] = _one_by_one(getattr(features, _name), 64)
+for _name, _side in {"hanman_features": 1000, "glcm_features": 1000, "pseudo_zernike": 300}.items():
+    CASES[_name].variants["patches of 64"] = _in_patches(getattr(features, _name), _side)
+del CASES["cluster_pixels"].variants["flat"]  # One value cannot make three clusters.
+CASES["cluster_pixels"].variants["float noise"] = lambda size: partial(
+    _pixels, np.random.default_rng(0).random(picture(size).shape)
+)

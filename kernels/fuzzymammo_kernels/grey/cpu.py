@@ -52,7 +52,14 @@ def masked_extrema(images: Array, mask: Array) -> Array:
 
 @Parallel
 def _quantize(
-    thread: int, threads: int, images: Array, ranges: Array, levels: int, whole: bool, out: Array
+    thread: int,
+    threads: int,
+    images: Array,
+    ranges: Array,
+    levels: int,
+    whole: bool,
+    bits: int,
+    out: Array,
 ) -> None:
     size = images.shape[1]
     pieces = -(-size // _PIECE)
@@ -63,8 +70,14 @@ def _quantize(
         low, span = ranges[index % len(ranges)]
         whole_vectors = len(values) - len(values) % _LANES
         for at in range(0, whole_vectors, _LANES):
-            run = convert(load(values, at, _LANES), np.float64)
-            level = convert(grey_level(run, low, span, levels, whole), np.int32)
+            run = load(values, at, _LANES)
+            if bits >= 0:  # From 0 to `levels << bits`, the formula only drops low bits.
+                short = minimum(convert(run, np.uint16) >> bits, levels - 1)
+                store(target, at, convert(short, out.dtype))
+                continue
+            level = convert(
+                grey_level(convert(run, np.float64), low, span, levels, whole), np.int32
+            )
             store(target, at, convert(level, out.dtype))
         for at in range(whole_vectors, len(values)):
             target[at] = int(grey_level(np.float64(values[at]), low, span, levels, whole))
@@ -73,5 +86,10 @@ def _quantize(
 def quantize(images: Array, ranges: Array, levels: int, whole: bool, out: Array) -> None:
     """Fill `out` with levels. `ranges` holds (low, span) for each image, or once for all."""
     pixels, target = read_only(images).reshape(len(images), -1), out.reshape(len(out), -1)
-    tasks, seconds = images.size // _PIECE, 3e-10 * images.size
-    _quantize(pixels, ranges, levels, whole, target, tasks=tasks, seconds=seconds)
+    bits = (int(ranges[0, 1]) // levels).bit_length() - 1
+    is_shift = images.dtype in (np.uint8, np.uint16) and 0 <= bits < 16
+    is_shift = is_shift and ranges.tolist() == [[0, levels << bits]]
+    _quantize(
+        pixels, ranges, levels, whole, bits if is_shift else -1, target,
+        tasks=images.size // _PIECE, seconds=(1e-10 if is_shift else 4e-10) * images.size,
+    )  # fmt: skip

@@ -108,16 +108,14 @@ def _count_by_comparing(pixels: Array, vectors: int, low: int, high: int, counte
 def _count_interleaved(pixels: Array, vectors: int, table: Array) -> None:
     """Neighbours are often equal, and increments of one counter wait for each other."""
     a, b, c, d = table[0], table[1], table[2], table[3]
+    bits, top = np.iinfo(pixels.dtype).bits, np.iinfo(pixels.dtype).max
     for group in range(vectors * RUN // 8):
-        at = unsigned(8 * group)
-        a[pixels[at]] += 1
-        b[pixels[at + unsigned(1)]] += 1
-        c[pixels[at + unsigned(2)]] += 1
-        d[pixels[at + unsigned(3)]] += 1
-        a[pixels[at + unsigned(4)]] += 1
-        b[pixels[at + unsigned(5)]] += 1
-        c[pixels[at + unsigned(6)]] += 1
-        d[pixels[at + unsigned(7)]] += 1
+        for half in range(2):
+            four = bitmask(load(pixels, 8 * group + 4 * half, 4))  # Loads are what is scarce.
+            a[unsigned(four & top)] += 1
+            b[unsigned(four >> bits & top)] += 1
+            c[unsigned(four >> 2 * bits & top)] += 1
+            d[unsigned(four >> 3 * bits & top)] += 1
 
 
 @step

@@ -5,6 +5,7 @@ NEON. Arithmetic on vectors is in `lanewise`. Lane counts are compile-time const
 are unchecked offsets into an array's contiguous data, whatever its shape.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -57,44 +58,43 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, v
     return builder.bitcast(start, vector.as_pointer())
 
 
-@intrinsic(prefer_literal=True)
-def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """``array.flat[at : at + lanes]``"""
-    if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
-        return None
-    result = Vector(array.dtype, lanes.literal_value)
+def _loader(redirect: Callable[..., Any]) -> Any:
+    """An intrinsic that loads a vector, from the address that `redirect` makes of its own."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = context.get_value_type(result)
-        address = _address(context, builder, array, values[0], values[1], vector)
-        return builder.load(address, typ=vector, align=1)
+    def typed(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+        if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
+            return None
+        result = Vector(array.dtype, lanes.literal_value)
 
-    return result(array, types.intp, lanes), emit
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            vector = context.get_value_type(result)
+            address = _address(context, builder, array, values[0], values[1], vector)
+            fields = context.make_array(array)(context, builder, values[0])
+            address = redirect(builder, address, vector, fields, values[1])
+            return builder.load(address, typ=vector, align=1)
+
+        return result(array, types.intp, lanes), emit
+
+    return intrinsic(prefer_literal=True)(typed)
 
 
-@intrinsic(prefer_literal=True)
-def load_clipped(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """`load`, with zeros for lanes past the array's end."""
-    if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
-        return None
-    result = Vector(array.dtype, lanes.literal_value)
+def _padded_copy_at_the_end(builder: Any, address: Any, vector: Any, fields: Any, at: Any) -> Any:
+    left, start = builder.sub(fields.nitems, at), builder.block
+    spare = cgutils.alloca_once(builder, vector)
+    with builder.if_then(builder.icmp_signed("<", left, left.type(vector.count)), likely=False):
+        builder.store(vector(None), spare)
+        cgutils.raw_memcpy(builder, spare, address, left, fields.itemsize)
+        clipped = builder.block
+    source = builder.phi(address.type)
+    source.add_incoming(address, start)
+    source.add_incoming(spare, clipped)
+    return source
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = context.get_value_type(result)
-        address = _address(context, builder, array, values[0], values[1], vector)
-        fields = context.make_array(array)(context, builder, values[0])
-        left, start = builder.sub(fields.nitems, values[1]), builder.block
-        spare = cgutils.alloca_once(builder, vector)
-        with builder.if_then(builder.icmp_signed("<", left, left.type(result.lanes)), likely=False):
-            builder.store(vector(None), spare)
-            cgutils.raw_memcpy(builder, spare, address, left, fields.itemsize)
-            clipped = builder.block
-        source = builder.phi(address.type)
-        source.add_incoming(address, start)
-        source.add_incoming(spare, clipped)
-        return builder.load(source, typ=vector, align=1)
 
-    return result(array, types.intp, lanes), emit
+#: ``load(array, at, lanes)`` is ``array.flat[at : at + lanes]``.
+load = _loader(lambda _builder, address, *_: address)
+#: `load`, with zeros for lanes past the array's end.
+load_clipped = _loader(_padded_copy_at_the_end)
 
 
 @intrinsic(prefer_literal=True)
@@ -273,13 +273,14 @@ greatest = _extreme("max")
 
 
 @intrinsic
-def bitmask(_: Any, flags: Any) -> Any:
-    """Up to 64 booleans as the bits of an integer, lane 0 lowest."""
+def bitmask(_: Any, vector: Any) -> Any:
+    """The lanes side by side in one integer, lane 0 lowest: up to 64 booleans, or 8 bytes."""
+    bits = ir.IntType(vector.lanes * getattr(vector.dtype, "bitwidth", 1))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(flags.lanes)), ir.IntType(64))
+        return builder.zext(builder.bitcast(values[0], bits), ir.IntType(64))
 
-    return types.int64(flags), emit
+    return types.int64(vector), emit
 
 
 @intrinsic
