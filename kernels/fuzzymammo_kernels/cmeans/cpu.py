@@ -28,7 +28,10 @@ from .formulas import (
     with_gain,
 )
 
-_LANES = TILE // 4  # A whole tile at once would spill AVX2's registers.
+_QUARTERS = 4
+_LANES = TILE // _QUARTERS  # A whole tile at once would spill AVX2's registers.
+_WIDE = 16  # For the weights, whose chains of exp and log would leave fewer lanes waiting.
+_CACHED_FEATURES = 32  # So much of a tile stays in the first-level cache while all sums pass by.
 _MOST_PARTS = 256
 _USUAL = Rule(2.0)[:-1]
 # Rows of a tile's notes.
@@ -38,16 +41,22 @@ _NOTES = 3
 
 @routine
 def _gather(samples: Array, first: int, origin: Array, unit: float, tile: Array) -> None:
-    """Transpose the next samples into `tile`. The last one fills any lanes left."""
-    last = len(samples) - 1
+    """Transpose the next samples into `tile`, (quarters, features, lanes).
+
+    The last sample fills any lanes left.
+    """
+    last, features = len(samples) - 1, len(origin)
     for at in range(0, TILE, 4):
         a, b = samples[min(first + at, last)], samples[min(first + at + 1, last)]
         c, d = samples[min(first + at + 2, last)], samples[min(first + at + 3, last)]
-        for feature in range(len(tile)):
+        quarter = tile[at // _LANES]
+        for feature in range(features):
             low = join(load(a, feature, 1), load(b, feature, 1))
             four = convert(join(low, join(load(c, feature, 1), load(d, feature, 1))), np.float64)
-            store(tile, feature * TILE + at, (four - origin[unsigned(feature)]) * unit)
-    for at in range((first + TILE) * len(tile), (first + 2 * TILE) * len(tile), 8):
+            store(
+                quarter, feature * _LANES + at % _LANES, (four - origin[unsigned(feature)]) * unit
+            )
+    for at in range((first + TILE) * features, (first + 2 * TILE) * features, 8):
         prefetch(samples, at)
 
 
@@ -60,12 +69,13 @@ def _plus_square(so_far: Lanes, gap: Lanes) -> Lanes:
 def _measure(tile: Array, centers: Array, distances: Array) -> None:
     """Four centres share each load. Past the last centre, it is measured again."""
     last = len(centers) - 1
-    for first in range(0, len(centers), 4):
-        second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        for at in range(0, TILE, _LANES):
+    for at in range(0, TILE, _LANES):
+        quarter = tile[at // _LANES]
+        for first in range(0, len(centers), 4):
+            second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
             a = b = c = d = splat(0.0, _LANES)
-            for feature in range(len(tile)):
-                values, column = load(tile, feature * TILE + at, _LANES), unsigned(feature)
+            for feature in range(len(quarter)):
+                values, column = load(quarter, feature * _LANES, _LANES), unsigned(feature)
                 a = _plus_square(a, values - centers[unsigned(first), column])
                 b = _plus_square(b, values - centers[unsigned(second), column])
                 c = _plus_square(c, values - centers[unsigned(third), column])
@@ -95,61 +105,63 @@ def _compare(distances: Array, rule: Rule, notes: Array, near: Array) -> None:
 
 
 @step
-def _note(notes: Array, row: int, at: int) -> Array:
-    return load(notes, row * TILE + at, _LANES)
+def _note(notes: Array, row: int, at: int) -> Lanes:
+    return load(notes, row * TILE + at, _WIDE)
 
 
 @step
-def _add(sums: Array, column: int, terms: Lanes) -> None:
-    store(sums, column * _LANES, load(sums, column * _LANES, _LANES) + terms)
+def _add(totals: Array, which: int, terms: Lanes) -> None:
+    store(totals, which * _WIDE, load(totals, which * _WIDE, _WIDE) + terms)
 
 
 @step
-def _add_cluster(
-    tile: Array, distances: Array, near: Array, scale: float, rule: Rule, notes: Array, sums: Array
+def _weigh_cluster(
+    distances: Array, near: Array, scale: float, rule: Rule, notes: Array, totals: Array
 ) -> None:
-    """Add a tile to one cluster's sums, (features + TOTALS, lanes)."""
-    features = len(tile)
-    for at in range(0, TILE, _LANES):
-        weight, distance = _note(notes, _WEIGHT, at), load(distances, at, _LANES)
-        pull = fuzzy_pull(load(near, at, _LANES) * _note(notes, _SHARE, at), rule)
+    """Turn one cluster's `near` into pulls, and add to its `totals`, (TOTALS, lanes)."""
+    for at in range(0, TILE, _WIDE):
+        weight, distance = _note(notes, _WEIGHT, at), load(distances, at, _WIDE)
+        pull = fuzzy_pull(load(near, at, _WIDE) * _note(notes, _SHARE, at), rule)
         if rule.b > 0.0:
             more, penalty, above, below = possibilistic_terms(distance, scale, rule)
             pull += more
-            _add(sums, features + PENALTY, weight * penalty)
-            _add(sums, features + SCALE_ABOVE, weight * above)
-            _add(sums, features + SCALE_BELOW, weight * below)
+            _add(totals, PENALTY, weight * penalty)
+            _add(totals, SCALE_ABOVE, weight * above)
+            _add(totals, SCALE_BELOW, weight * below)
         pull *= weight
-        _add(sums, features + PULL, pull)
-        _add(sums, features + PULL_DISTANCE, pull * distance)
+        _add(totals, PULL, pull)
+        _add(totals, PULL_DISTANCE, pull * distance)
         store(near, at, pull)
-    _add_pulled(tile, near, sums)
-
-
-@step
-def _add_pulled(tile: Array, pulls: Array, sums: Array) -> None:
-    a, b = load(pulls, 0, _LANES), load(pulls, _LANES, _LANES)
-    c, d = load(pulls, 2 * _LANES, _LANES), load(pulls, 3 * _LANES, _LANES)
-    for feature in range(len(tile)):
-        at, so_far = feature * TILE, load(sums, feature * _LANES, _LANES)
-        so_far = multiply_add(a, load(tile, at, _LANES), so_far)
-        so_far = multiply_add(b, load(tile, at + _LANES, _LANES), so_far)
-        so_far = multiply_add(c, load(tile, at + 2 * _LANES, _LANES), so_far)
-        so_far = multiply_add(d, load(tile, at + 3 * _LANES, _LANES), so_far)
-        store(sums, feature * _LANES, so_far)
 
 
 @routine
-def _add_tile(
-    tile: Array, distances: Array, near: Array, scales: Array, rule: Rule, notes: Array, sums: Array
+def _weigh(
+    distances: Array, near: Array, scales: Array, rule: Rule, notes: Array, totals: Array
 ) -> None:
     if rule[:-1] == _USUAL:  # With constants for exponents, the formulas fold to a few products.
         usual = Rule(2.0, 1.0, 0.0, 2.0, 1.0, 0.0, rule.gain)
         for at in range(len(near)):
-            _add_cluster(tile, distances[at], near[at], scales[at], usual, notes, sums[at])
+            _weigh_cluster(distances[at], near[at], scales[at], usual, notes, totals[at])
         return
     for at in range(len(near)):
-        _add_cluster(tile, distances[at], near[at], scales[at], rule, notes, sums[at])
+        _weigh_cluster(distances[at], near[at], scales[at], rule, notes, totals[at])
+
+
+@routine
+def _add_pulled(tile: Array, pulls: Array, pulled: Array) -> None:
+    """Add each pull times its sample to `pulled`, (clusters, features, lanes)."""
+    features = tile.shape[1]
+    for start in range(0, features, _CACHED_FEATURES):
+        for cluster in range(len(pulls)):
+            own, sums = pulls[cluster], pulled[cluster]
+            a, b = load(own, 0, _LANES), load(own, _LANES, _LANES)
+            c, d = load(own, 2 * _LANES, _LANES), load(own, 3 * _LANES, _LANES)
+            for feature in range(start, min(features, start + _CACHED_FEATURES)):
+                at = feature * _LANES
+                so_far = multiply_add(a, load(tile[0], at, _LANES), load(sums, at, _LANES))
+                so_far = multiply_add(b, load(tile[1], at, _LANES), so_far)
+                so_far = multiply_add(c, load(tile[2], at, _LANES), so_far)
+                store(sums, at, multiply_add(d, load(tile[3], at, _LANES), so_far))
 
 
 @routine
@@ -159,7 +171,7 @@ def _write_degrees(
     for cluster in range(len(near)):
         for at in range(0, TILE, _LANES):
             place = cluster * TILE + at
-            membership = load(near, place, _LANES) * _note(notes, _SHARE, at)
+            membership = load(near, place, _LANES) * load(notes[_SHARE], at, _LANES)
             distance = load(distances, place, _LANES)
             store(near, place, degree_of(which, membership, distance, scales[cluster], rule))
     for lane in range(len(out)):
@@ -184,12 +196,13 @@ def _sweep(
     degrees: Array,
 ) -> None:
     rule, parts, (clusters, features) = as_rule(rule_values), len(sums), centers.shape
-    tile, notes = np.empty((features, TILE)), np.empty((_NOTES, TILE))
+    tile, notes = np.empty((_QUARTERS, features, _LANES)), np.empty((_NOTES, TILE))
     distances, near = np.empty((clusters, TILE)), np.empty((clusters, TILE))
-    lanes = np.empty((clusters, features + TOTALS, _LANES))
+    pulled, totals = np.empty((clusters, features, _LANES)), np.empty((clusters, TOTALS, _WIDE))
     tiles = -(-len(samples) // TILE)
     for part in range(parts * thread // threads, parts * (thread + 1) // threads):
-        lanes[:] = 0.0
+        pulled.fill(0.0)
+        totals.fill(0.0)
         for first in range(tiles * part // parts * TILE, tiles * (part + 1) // parts * TILE, TILE):
             count = min(TILE, len(samples) - first)
             _gather(samples, first, origin, unit, tile)
@@ -206,10 +219,14 @@ def _sweep(
             for lane in range(count):
                 weight = weights[unsigned(first + lane)] if len(weights) else 1.0
                 notes[_WEIGHT, unsigned(lane)] = weight
-            _add_tile(tile, distances, near, scales, rule, notes, lanes)
+            _weigh(distances, near, scales, rule, notes, totals)
+            _add_pulled(tile, near, pulled)
         for cluster in range(clusters):
-            for column in range(features + TOTALS):
-                sums[part, cluster, column] = total(load(lanes[cluster], column * _LANES, _LANES))
+            own = sums[part, cluster]
+            for column in range(features):
+                own[column] = total(load(pulled[cluster], column * _LANES, _LANES))
+            for column in range(TOTALS):
+                own[features + column] = total(load(totals[cluster], column * _WIDE, _WIDE))
 
 
 def sweep(
