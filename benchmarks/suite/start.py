@@ -9,13 +9,17 @@ from fuzzymammo import features
 film = np.zeros((1024, 1024), np.uint8)
 """
 FIRST_CALLS = {
-    "features": _FILM + "features.hanman_features(film)",
-    "glcm": _FILM + "features.glcm_features(film)",
-    "maps": _FILM + "features.texture_maps(film[:64])",
-    "moments": _FILM + "features.pseudo_zernike(film)",
-    "classifier": """
+    "hanman_features": _FILM + "features.hanman_features(film)",
+    "glcm_features": _FILM + "features.glcm_features(film)",
+    "texture_maps": _FILM + "features.texture_maps(film[:64])",
+    "pseudo_zernike": _FILM + "features.pseudo_zernike(film)",
+    "HanmanClassifier": """
 from fuzzymammo import classify
 classify.HanmanClassifier().fit([[0], [1]], [0, 1]).predict([[0]])
+""",
+    "FCM": """
+from fuzzymammo import cluster
+cluster.FCM(2, random_state=0).fit([[0], [1], [9]])
 """,
 }
 _EMPTY_CACHE = """

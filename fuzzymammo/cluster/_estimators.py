@@ -112,6 +112,12 @@ class IFCM(_Intuitionistic):
         ``L(x) = 1 - (1 - x^alpha)^(1 / alpha)``, or ``L(x) = 1 - (1 - x) / (1 + alpha x)``.
     alpha : float
         Yager's lies in [0.01, 1] and Sugeno's is at least 0, or hesitation would be negative.
+
+    Examples
+    --------
+    >>> model = IFCM(2, random_state=0).fit([[0.0], [1.0], [9.0], [10.0]])
+    >>> model.hesitation([[5.0]]).round(2).tolist()
+    [[0.11, 0.11]]
     """
 
 
@@ -129,6 +135,11 @@ class PCM(_Possibilistic):
         The typicality's exponent, above 1 and at most 100.
     update_scale : bool
         Set ``gamma = sum L(t)^eta d^2 / sum t^eta`` after each round.
+
+    Examples
+    --------
+    >>> PCM(2, random_state=0).fit_predict([[0.0], [1.0], [9.0], [10.0]]).tolist()
+    [0, 0, 1, 1]
     """
 
 
@@ -142,6 +153,11 @@ class PFCM(_Possibilistic):
     ----------
     a, b : float
         The weights of membership (at least 0) and of typicality (above 0).
+
+    Examples
+    --------
+    >>> PFCM(2, b=5, random_state=0).fit([[0.0], [1.0], [9.0], [10.0]]).predict([[7.0]]).tolist()
+    [1]
     """
 
     _: KW_ONLY

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymammo_kernels import moments as family
+from fuzzymammo_kernels.moments import series
 from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array, read_only
 
@@ -107,7 +108,13 @@ def zernike(
     mask: ArrayLike | None = None,
     device: str | None = None,
 ) -> Array:
-    """Zernike moments, which exist where n - m is even. All else is as in `pseudo_zernike`."""
+    """Zernike moments, which exist where n - m is even. All else is as in `pseudo_zernike`.
+
+    Examples
+    --------
+    >>> zernike(np.ones((3, 64, 64)), order=4, magnitudes=True).shape
+    (3, 9)
+    """
     return _moments(images, order, False, magnitudes, mask, device)
 
 
@@ -147,5 +154,5 @@ def reconstruct(
     order, out = sizes.index(given.shape[-1]), np.empty(full_shape)
     coefficients = np.empty((given.size // given.shape[-1], given.shape[-1]), np.complex128)
     coefficients[:, _layout(order, pseudo)[1]] = given.reshape(coefficients.shape)
-    family.cpu.reconstruct(coefficients, order, pseudo, out.reshape(-1, *full_shape[-2:]))
+    series.reconstruct(coefficients, order, pseudo, out.reshape(-1, *full_shape[-2:]))
     return devices.move(out, devices.module_of(moments))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .cmeans.cpu import cmeans_round
     from .glcm.cpu import glcm_counts, glcm_values
     from .hanman.cpu import hanman_window
-    from .moments.cpu import radial_polynomials
+    from .moments.series import radial_polynomials
     from .pairs.cpu import least_pair
     from .runtime.elementary import exp, expm1, log
 
@@ -33,7 +33,7 @@ __getattr__, __dir__ = lazy_exports(
         "cmeans_round": ".cmeans.cpu",
         "hanman_window": ".hanman.cpu",
         **dict.fromkeys(["glcm_counts", "glcm_values"], ".glcm.cpu"),
-        "radial_polynomials": ".moments.cpu",
+        "radial_polynomials": ".moments.series",
         "least_pair": ".pairs.cpu",
         **dict.fromkeys(["exp", "expm1", "log"], ".runtime.elementary"),
     },

@@ -148,6 +148,13 @@ def glcm_counts(image: Array, down: int, across: int, symmetric: bool, out: Arra
     """Write the co-occurrence counts at one offset to `out`, contiguous (levels, levels) uint32.
 
     `image` is a 2-D uint8 or uint16 array of levels. Nothing is checked.
+
+    Examples
+    --------
+    >>> out = np.empty((2, 2), np.uint32)
+    >>> glcm_counts(np.array([[0, 0, 1], [0, 1, 1]], np.uint8), 0, 1, False, out)
+    >>> out.tolist()
+    [[1, 2], [0, 1]]
     """
     out[:] = 0
     source, box, offset = _one_image(image, down, across)
@@ -159,6 +166,13 @@ def glcm_values(image: Array, levels: int, down: int, across: int, out: Array) -
     """Write the 25 IBSI features at one offset to ``out[:25]``, in the order of `features.IBSI`.
 
     `image` is a 2-D uint8 or uint16 array of levels below `levels`. Nothing is checked.
+
+    Examples
+    --------
+    >>> out = np.empty(25)
+    >>> glcm_values(np.array([[0, 2], [0, 2]], np.uint8), 4, 0, 1, out)
+    >>> float(out[11])  # The contrast.
+    4.0
     """
     source, box, offset = _one_image(image, down, across)
     _measure(source, box, offset, levels, f.EVERYTHING, _new_scratch(levels), out)

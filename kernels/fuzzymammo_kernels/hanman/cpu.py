@@ -24,6 +24,13 @@ def hanman_window(window: Array, levels: int, out: Array) -> None:
 
     `window` is a 2-D uint8 or uint16 array of any strides, holding levels below `levels`.
     Nothing is checked.
+
+    Examples
+    --------
+    >>> out = np.empty(5)
+    >>> hanman_window(np.full((8, 8), 51, np.uint8), 256, out)
+    >>> out.round(3).tolist()
+    [0.819, 0.819, 0.368, 0.2, 0.2]
     """
     table, packed, work = _scratch(levels)
     pixels = np.empty(window.size + 2 * RUN, window.dtype)

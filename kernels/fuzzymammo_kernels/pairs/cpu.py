@@ -225,6 +225,12 @@ def least_pair(samples: Array, query: Array, q: float, pair: Array) -> float:
 
     `samples` is (n, features), scaled to [0, 1]; `query` is (features,), finite, and on the same
     scale. Nothing is checked.
+
+    Examples
+    --------
+    >>> samples, pair = np.array([[0.0, 1.0], [0.4, 0.5], [0.5, 0.4]]), np.empty(2, np.intp)
+    >>> least_pair(samples, np.array([0.5, 0.5]), 22.0, pair), pair.tolist()
+    (0.0, [1, 2])
     """
     exact, rough = _pad(samples)
     exact_query, rough_query = _pad(query[np.newaxis])
