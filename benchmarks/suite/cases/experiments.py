@@ -1,11 +1,14 @@
 """Evaluation, models, reports and the commands. Every label here is made up."""
 
+import atexit
+import contextlib
 import dataclasses
 import functools
 import subprocess
 import sys
 import tempfile
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +16,7 @@ from PIL import Image
 from scipy import ndimage
 from sklearn.linear_model import RidgeClassifier
 
-from fuzzymammo import datasets, evaluate, io, methods, models, report
+from fuzzymammo import cli, datasets, evaluate, io, methods, models, report
 
 from ..inputs import films, table
 from .case import Case, Size, deepen, noise
@@ -26,7 +29,9 @@ _ONE_FEATURE = {"hanman": {"feature": "Fe4"}}
 
 @functools.cache
 def _scratch():
-    return tempfile.TemporaryDirectory()  # Python removes it at exit.
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    return folder
 
 
 def _new_folder():
@@ -47,7 +52,7 @@ def _folder(count):
 
 
 def _data(size):
-    return _folder(size.pick(4, _FILMS))
+    return _folder(size.pick(6, _FILMS))
 
 
 def _films(size, change=None):
@@ -57,21 +62,16 @@ def _films(size, change=None):
     return [dataclasses.replace(film, source=change(film.image()).copy) for film in found]
 
 
-def _folds(size):
-    return size.pick(2, 3, 3)
-
-
 def _run(size, method="hanman", change=None, **settings):
-    data, folds = _films(size, change), _folds(size)
-    return partial(evaluate.run, data, method, "abnormal", folds=folds, **settings)
+    return partial(evaluate.run, _films(size, change), method, "abnormal", folds=3, **settings)
 
 
 def _describe(size, method="hanman", change=None, **settings):
     return partial(evaluate.describe, _films(size, change), method, **settings)
 
 
-def _train(size, method="hanman", change=None, **settings):
-    return partial(models.train, _films(size, change), method, "abnormal", **settings)
+def _train(size, method="hanman", **settings):
+    return partial(models.train, _films(size), method, "abnormal", **settings)
 
 
 def _predict(size, method="hanman", change=None, patches=False):
@@ -137,7 +137,7 @@ def _lesion_study(size, **settings):
 
 
 def _reproduce(size, function=evaluate.reproduce, options=_ONE_FEATURE):
-    settings = {"methods": "hanman", "options": options, "folds": _folds(size)}
+    settings = {"methods": "hanman", "options": options, "folds": 3}
     return partial(function, _films(size), **settings)
 
 
@@ -146,7 +146,7 @@ def _reproduce_anew(films, **settings):
 
 
 def _stored(size):
-    rows = table("Fe4", size.pick(4, 1000), 0).clip(0, 1)
+    rows = table("uniform", size.pick(4, 1000), 0)
     model = _train(Size.TINY)()
     step = model.steps[0] | {"samples": rows, "class_counts": np.full(2, len(rows) // 2)}
     return dataclasses.replace(model, steps=[step]), _new_folder() / "model"
@@ -162,21 +162,34 @@ def _write(size, evaluation):
     return partial(report.write, evaluation(size)(), _new_folder())
 
 
-def _fuzzymammo(*arguments):
-    """In a new process. A callable among the arguments gives its value anew for each call."""
-    words = [str(each() if callable(each) else each) for each in arguments]
+def _in_new_process(words):
     subprocess.run([sys.executable, "-m", "fuzzymammo", *words], check=True, capture_output=True)
 
 
+def _in_this_process(words):
+    with contextlib.redirect_stdout(said := StringIO()), contextlib.redirect_stderr(said):
+        try:
+            cli.main(words)
+        except SystemExit as stop:
+            if stop.code:
+                raise RuntimeError(said.getvalue()) from None
+
+
 def _command(usual, name, arguments=lambda size: ()):
+    """The tiny size leaves out the start of Python and the imports, which are most of the usual.
+
+    A callable among the arguments gives its value anew for each call.
+    """
+
     def build(size):
-        return partial(_fuzzymammo, name, *arguments(size))
+        run, given = _in_this_process if size is Size.TINY else _in_new_process, arguments(size)
+        return lambda: run([name, *(str(each() if callable(each) else each) for each in given)])
 
     return {f"fuzzymammo {name}": Case(usual, build)}
 
 
 def _evaluate_arguments(size):
-    return _data(size), "--task", "abnormal", "--folds", _folds(size), "--out", _new_folder
+    return _data(size), "--task", "abnormal", "--folds", 3, "--out", _new_folder
 
 
 def _train_arguments(size):
@@ -190,7 +203,7 @@ def _predict_arguments(size):
 
 def _reproduce_arguments(size):
     hanman = "--methods", "hanman", "--set", "hanman.feature=Fe4"
-    return _data(size), *hanman, "--folds", _folds(size), "--out", _new_folder
+    return _data(size), *hanman, "--folds", 3, "--out", _new_folder
 
 
 def _noise_arguments(size):
@@ -221,14 +234,14 @@ CASES = {
         {"12-bit": partial(_noise_study, change=lambda image: deepen(image, 12))},
     ),
     "evaluate.lesion_study": Case(
-        "6 lesions", _lesion_study, {"patches": partial(_lesion_study, patches=True)}
+        _USUAL, _lesion_study, {"patches": partial(_lesion_study, patches=True)}
     ),
     "evaluate.reproduce": Case(
         f"{_USUAL}, hanman's Fe4",
         _reproduce,
         {"Fe1 to Fe5": partial(_reproduce, options=None)},
     ),
-    "models.train": _of_films(_train),
+    "models.train": Case(f"{_USUAL}, hanman", _train, {"patches": partial(_train, patches=True)}),
     "models.predict": _of_films(_predict, _CLASSICAL),
     "io.save_model": Case("1,000 x 256 samples", lambda s: partial(io.save_model, *_stored(s))),
     "io.load_model": Case("1,000 x 256 samples", _load),
@@ -249,5 +262,5 @@ CASES = {
     **_command(_USUAL, "predict", _predict_arguments),
     **_command(_USUAL, "reproduce", _reproduce_arguments),
     **_command("4 films of 512 x 512", "noise-study", _noise_arguments),
-    **_command("6 lesions", "lesion-study", lambda size: (_data(size),)),
+    **_command(_USUAL, "lesion-study", lambda size: (_data(size),)),
 }
