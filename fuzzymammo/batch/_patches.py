@@ -60,7 +60,8 @@ def alone(film: Film, number: int, image: Array) -> Film:
 def _normal_center(image: Array, rng: np.random.Generator) -> Point:
     """A place in the breast, off the muscle. Lesions lie in its brighter, glandular part."""
     from .. import segment
-    from ..segment._imaging import blur_inside, depth_in, shape_within, unit_range
+    from ..segment._film import shape_within
+    from ..segment._imaging import blur_inside, depth_in, unit_range
 
     small = unit_range(image, *shape_within(image.shape, _THUMBNAIL))
     regions = segment.breast_regions(small)

@@ -21,6 +21,23 @@ class Method(ABC):
     `prepare` and `describe` see one image's pixels and nothing else, so they cannot leak, and run
     once per image, on several threads. Whatever learns from data belongs in `estimator`, which
     each fold fits anew.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> class Brightness(Method):
+    ...     name = "brightness"
+    ...
+    ...     def prepare(self, image, value_range):
+    ...         return image / value_range[1]
+    ...
+    ...     def describe(self, prepared):
+    ...         return np.array([prepared.mean()])
+    ...
+    ...     def estimator(self, seed):
+    ...         return GaussianNB()
+    >>> Brightness().describe_all([np.eye(2)]).tolist()
+    [[0.5]]
     """
 
     name: ClassVar[str]

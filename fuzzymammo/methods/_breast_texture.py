@@ -12,7 +12,8 @@ import numpy as np
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import features, segment
-from ..segment._imaging import blur_inside, box_of, depth_in, resized
+from ..segment._film import quantile
+from ..segment._imaging import blurrer, box_of, depth_in, depth_in_frame, resized
 
 _SIGMAS = (1, 2, 4, 8)
 _CELL, _NEIGHBOURHOOD = 4, 2.5  # Local statistics are smooth, so cells can stand for pixels.
@@ -33,7 +34,7 @@ class Breast(NamedTuple):
     @classmethod
     def of(cls, regions: Array) -> Self:
         """Where too little breast was found, the whole image stands in for it."""
-        margin = depth_in(np.pad(regions == segment.BREAST, 1))[1:-1, 1:-1]
+        margin = depth_in_frame(regions == segment.BREAST)
         depth = np.minimum(depth_in(regions > 0), max(regions.shape))
         depth /= depth.max(where=margin > 0, initial=1)
         interior = (margin > 6) & (depth > 0.2)
@@ -48,17 +49,18 @@ def _local_measures(film: Array, tissue: Array, depth: Array, is_kept: Array) ->
         return resized(image, *is_kept.shape)
 
     def around(image: Array) -> Array:
-        return blur_inside(cells(image), covered, _NEIGHBOURHOOD)[is_kept]
+        return spread(cells(image))[is_kept]
 
-    covered = (cells(tissue) > 0.5) | is_kept
+    spread = blurrer((cells(tissue) > 0.5) | is_kept, _NEIGHBOURHOOD)
+    blurs = {sigma: blurrer(tissue, sigma) for sigma in _SIGMAS}
     image = film.astype(np.float32)
-    blurred = {0: image} | {sigma: blur_inside(image, tissue, sigma) for sigma in _SIGMAS}
+    blurred = {0: image} | {sigma: blur(image) for sigma, blur in blurs.items()}
     tone = cells(blurred[4])[is_kept]
-    found = {"tone": tone, "tone_above_fat": tone - np.quantile(tone, _FAT)}
+    found = {"tone": tone, "tone_above_fat": tone - quantile(tone, _FAT)}
     found["depth"] = cells(depth)[is_kept]
     for fine, coarse in itertools.pairwise(blurred):
         band = (blurred[fine] - blurred[coarse]) * tissue
-        band = (band - blur_inside(band, tissue, _SIGMAS[-1])) * tissue
+        band = (band - blurs[_SIGMAS[-1]](band)) * tissue
         strength = np.abs(band)
         found[f"band_{coarse}_strength"] = np.log(around(strength) + _FAINTEST)
         # Fat has thin bright strands on a dark ground, and dense tissue has dark gaps.
@@ -79,10 +81,12 @@ def _by_quarter(film: Array, breast: Breast) -> Iterator[tuple[str, float]]:
 
 
 def _cooccurrence(film: Array, interior: Array) -> Iterator[tuple[str, float]]:
+    box = box_of(interior)
+    levels, inside = film[box] // 4, interior[box]
     for distance in _DISTANCES:
         offsets = np.multiply(features.OFFSETS, distance).tolist()
         (values,) = features.glcm_features(
-            film // 4, features=_COOCCURRENCE, offsets=offsets, merge=True, levels=64, mask=interior
+            levels, features=_COOCCURRENCE, offsets=offsets, merge=True, levels=64, mask=inside
         )
         names = (f"glcm_{distance}_{name}" for name in _COOCCURRENCE)
         yield from zip(names, np.nan_to_num(values), strict=True)  # There may be no such pair.

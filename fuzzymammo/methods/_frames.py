@@ -8,6 +8,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import segment
 from ..features import grey_levels
+from ..segment._film import as_film, shape_within
 from ._base import Maps
 
 FILM_SIDE, PATCH_SIDE = 1024, 256
@@ -15,8 +16,8 @@ PATCH_RADIUS = PATCH_SIDE / 4  # Assumed of every lesion: its own would give the
 
 
 def eight_bit(image: Array, value_range: tuple[float, float], height: int, width: int) -> Array:
-    levels = grey_levels(image, value_range=value_range)
-    if levels.ndim == 2 and levels.size > FILM_SIDE**2:  # Pillow is as fast only on small films.
+    levels = grey_levels(as_film(image), value_range=value_range)
+    if levels.size > FILM_SIDE**2:  # Pillow is as fast only on small films.
         return resize(levels, height, width)
     return np.asarray(Image.fromarray(levels).resize((width, height), Image.Resampling.BILINEAR))
 
@@ -26,10 +27,14 @@ def square(image: Array, value_range: tuple[float, float], patches: bool) -> Arr
     return eight_bit(image, value_range, side, side)
 
 
+def within(image: Array, value_range: tuple[float, float], side: int) -> Array:
+    """In the image's own proportions, with `side` pixels along its longer one."""
+    return eight_bit(image, value_range, *shape_within(as_film(image).shape, side))
+
+
 def undistorted(image: Array, value_range: tuple[float, float], patches: bool) -> Array:
-    """As long as `square`, in the image's own proportions."""
-    zoom = (PATCH_SIDE if patches else FILM_SIDE) / max(image.shape)
-    return eight_bit(image, value_range, *(max(1, round(zoom * side)) for side in image.shape))
+    """As long as `square`."""
+    return within(image, value_range, PATCH_SIDE if patches else FILM_SIDE)
 
 
 def outline(image: Array, patches: bool, segmenter: str) -> Array:

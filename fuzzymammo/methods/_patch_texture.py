@@ -5,13 +5,15 @@ the tissue, so that the patch's brightness is no feature, and its background mak
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ..segment._imaging import blur, blur_inside, cv2, depth_in
+from ..segment._film import quantile
+from ..segment._imaging import blur, blur_inside, blurrer, cv2, depth_in
 from ._frames import PATCH_SIDE
 
 ZOOMS = (0.75, 1, 1.33)
@@ -28,6 +30,9 @@ _RING = np.digitize(_RADIUS, _RINGS)
 _HALF = np.s_[::2, ::2]  # Enough for all but the finest texture.
 _OUT_Y, _OUT_X = (along[_HALF] / np.maximum(_RADIUS[_HALF], 1) for along in (_Y, _X))
 _OUT_COS, _OUT_SIN = _OUT_X**2 - _OUT_Y**2, 2 * _OUT_X * _OUT_Y  # A line's angle counts doubled.
+_IN_WIDE_RING = {
+    outer: (inner <= _RADIUS[_HALF]) & (outer > _RADIUS[_HALF]) for inner, outer in _WIDE_RINGS
+}
 
 Measures = Iterator[tuple[str, float]]
 
@@ -37,11 +42,28 @@ def tissue_of(patch: Array) -> Array:
     return depth_in(patch >= 0.35 * np.median(patch[_RADIUS < 16])) > 4
 
 
+def _runs(side: int) -> tuple[Array, Array]:
+    """Where each run of one ring's pixels starts, at full or half size, and which ring it is."""
+    rings = _RING[:: PATCH_SIDE // side, :: PATCH_SIDE // side].ravel()
+    starts = np.flatnonzero(np.diff(rings, prepend=-1))
+    return starts, rings[starts]
+
+
+_RUNS = {side: _runs(side) for side in (PATCH_SIDE, PATCH_SIDE // 2)}
+
+
 def _ring_means(values: Array, mask: Array) -> Array:
     """Of an image at full or half size. A ring that is all masked gives 0."""
-    rings, count = (_RING if len(mask) == PATCH_SIDE else _RING[_HALF])[mask], len(_RINGS)
-    totals, areas = (np.bincount(rings, each, count)[:count] for each in (values[mask], None))
+    starts, rings = _RUNS[len(mask)]
+    totals, areas = (
+        np.bincount(rings, np.add.reduceat(each.astype(np.float64).ravel(), starts))[:-1]
+        for each in (values * mask, mask)
+    )
     return totals / np.maximum(areas, 1)
+
+
+def _median(values: Array, mask: Array) -> Any:
+    return quantile(values[mask], 0.5) if mask.any() else 0
 
 
 def _by_ring(name: str, values: Array) -> Measures:
@@ -50,35 +72,35 @@ def _by_ring(name: str, values: Array) -> Measures:
 
 def _convergence(smooth: Array, tissue: Array) -> Array:
     """The cosine between the gradient, less the patch's overall slope, and the way inwards."""
-    down, right = (
-        slope - np.median(slope[tissue]) if tissue.any() else slope for slope in np.gradient(smooth)
-    )
+    down, right = (slope - _median(slope, tissue) for slope in np.gradient(smooth))
     inwards = -(down * _OUT_Y + right * _OUT_X)
     return _ring_means(inwards / (np.hypot(down, right) + _FAINTEST), tissue)
-
-
-def _hessian(smooth: Array) -> tuple[Array, Array, Array]:
-    down, right = np.gradient(smooth)
-    yy, xy = np.gradient(down)
-    return yy, xy, np.gradient(right, axis=1)
 
 
 def _dome(smooth: Array, sigma: float) -> dict[str, float]:
     """At the centre: a mass curves down both ways and has no slope, unlike a strand or an edge."""
     middle = len(smooth) // 2
     near = smooth[middle - 2 : middle + 3, middle - 2 : middle + 3]
-    yy, xy, xx = (each[2, 2] * sigma**2 for each in _hessian(near))
+    down, right = (near[2:] - near[:-2]) / 2, (near[2, 2:] - near[2, :-2]) / 2
+    bends = down[2, 2] - down[0, 2], down[1, 3] - down[1, 1], right[2] - right[0]
+    yy, xy, xx = (each / 2 * sigma**2 for each in bends)
     least, most = np.arcsinh(np.linalg.eigvalsh([[-yy, -xy], [-xy, -xx]]) / 2)
-    slope = np.hypot(*(each[2, 2] * sigma for each in np.gradient(near)))
+    slope = np.hypot(down[1, 2] * sigma, right[1] * sigma)
     return {"least_curvature": least, "most_curvature": most, "slope": np.log(slope + 0.15)}
 
 
 def _spiculation(smooth: Array, tissue: Array) -> Array:
     """1 where bright lines point at the centre, and -1 where they circle it."""
-    yy, xy, xx = _hessian(smooth)
+    down, right = np.gradient(smooth)
+    (yy, xy), xx = np.gradient(down), np.gradient(right, axis=1)
     agreement = (xx - yy) * _OUT_COS + 2 * xy * _OUT_SIN
     cosine = agreement / (np.hypot(xx - yy, 2 * xy) + _FAINTEST**2)
     return _ring_means(cosine, tissue & (xx + yy < 0))
+
+
+def _covariance(a: Array, b: Array) -> float:
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    return (a @ b - a.sum() * b.sum() / len(a)) / (len(a) - 1) if len(a) > 1 else 0
 
 
 def _distortion(name: str, band: Array, tissue: Array) -> Measures:
@@ -86,16 +108,15 @@ def _distortion(name: str, band: Array, tissue: Array) -> Measures:
     down, right = np.gradient(band)
     energy = blur(right**2 + down**2, 1.5) + _FAINTEST**2
     cos, sin = (blur(each, 1.5) / energy for each in (down**2 - right**2, -2 * down * right))
-    for inner, outer in _WIDE_RINGS:
-        ring = tissue & (inner <= _RADIUS[_HALF]) & (outer > _RADIUS[_HALF])
-        parts = (np.cov(a[ring], b[ring])[0, 1] for a, b in [(cos, _OUT_COS), (sin, _OUT_SIN)])
-        yield f"{name}_ring_{outer}", sum(parts) if ring.sum() > 1 else 0
+    for outer, is_in in _IN_WIDE_RING.items():
+        ring, pairs = tissue & is_in, [(cos, _OUT_COS), (sin, _OUT_SIN)]
+        yield f"{name}_ring_{outer}", sum(_covariance(a[ring], b[ring]) for a, b in pairs)
 
 
-def _spots(name: str, band: Array, tissue: Array) -> Measures:
+def _spots(name: str, band: Array, tissue: Array, around: Callable[[Array], Array]) -> Measures:
     """The highest peaks, in grey levels and against the texture around them."""
     is_peak = tissue & (band == cv2.dilate(band, np.ones((5, 5), np.uint8)))
-    salience = band / (blur_inside(np.abs(band), tissue, 6) + _FAINTEST)
+    salience = band / (around(np.abs(band)) + _FAINTEST)
     for radius in _SPOT_RADII:
         is_near = is_peak & (radius > _RADIUS)
         for kind, values in (("height", band), ("salience", salience)):
@@ -115,15 +136,15 @@ def _roughness(name: str, band: Array, tissue: Array) -> Measures:
 
 def _view_measures(patch: Array) -> Measures:
     image, tissue = patch.astype(np.float32), tissue_of(patch)
-    if tissue.any():
-        image -= np.median(image[tissue])
+    image -= _median(image, tissue)
     yield from _by_ring("drop", -np.diff(_ring_means(image, tissue)))
 
     blurred = [image, *(blur_inside(image, tissue, sigma) for sigma in _FINE_SIGMAS)]
+    around = blurrer(tissue, 6)
     for number, (fine, coarse) in enumerate(itertools.pairwise(blurred), 1):
         yield from _roughness(f"band_{number}", fine - coarse, tissue)
         if number < len(_FINE_SIGMAS):  # The coarsest band is wider than a calcification.
-            yield from _spots(f"band_{number}", fine - coarse, tissue)
+            yield from _spots(f"band_{number}", fine - coarse, tissue, around)
 
     half, tissue = blurred[1][_HALF], tissue[_HALF]
     smooth = {0: half} | {

@@ -32,6 +32,13 @@ METHODS: dict[str, type[Method]] = {
 def create(name: str, options: Mapping[str, Any] | None = None) -> Method:
     """The method called `name`, with `options` in place of its defaults.
 
+    Parameters
+    ----------
+    name : str
+        A key of `METHODS`.
+    options : mapping, optional
+        Values may be text, as on the command line.
+
     Examples
     --------
     >>> create("hanman", {"window": "32"}).window

@@ -22,7 +22,13 @@ _SIDE = 224
 class CnnHanman(Method):
     """Classifies the principal components that hold a share, `variance`, of a `backbone`'s.
 
-    `device` is the backbone's, and `q` is `HanmanClassifier`'s.
+    `device` is the backbone's, and `q` is `HanmanClassifier`'s. `describe` needs the deep extra.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> CnnHanman(variance=0.9).prepare(np.eye(300), (0, 1)).shape
+    (224, 224)
     """
 
     name: ClassVar[str] = "cnn-hanman"

@@ -26,6 +26,12 @@ class FuzzyEnsemble(Method):
     """Trains a head on each of the `backbones`, timm names with commas between, and fuses them.
 
     A head has two layers of `head` units. `rule` and `top_k` are `FuzzyEnsembleClassifier`'s.
+    `describe` and `estimator` need the deep extra.
+
+    Examples
+    --------
+    >>> FuzzyEnsemble(epochs=5).caveats()
+    ["The heads trained for 5 epochs, not the paper's 50."]
     """
 
     name: ClassVar[str] = "fuzzy-ensemble"

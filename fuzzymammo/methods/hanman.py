@@ -17,6 +17,13 @@ class Hanman(Method):
     """Brings a film to 1024 x 1024 and 8 bits, then classifies one `feature` of all its windows.
 
     The other options are those of `hanman_features` and `HanmanClassifier`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> method = Hanman(feature="Fe2", window=128)
+    >>> method.describe(method.prepare(np.eye(300), (0, 1))).shape
+    (64,)
     """
 
     name: ClassVar[str] = "hanman"

@@ -64,6 +64,7 @@ class Ipfcm(Method):
         return np.concatenate([shape, features.histogram_features(smooth, mask=region)])
 
     def columns(self) -> list[str]:
+        """The name of each feature in a row."""
         """The name of each feature in a row of `describe`."""
         return [*features.SHAPE, *features.HISTOGRAM]
 

@@ -123,6 +123,7 @@ class MmAnfis(Method):
         return _row(prepared, self._tissue(prepared), self.clusters, self.descriptor)
 
     def columns(self) -> list[str]:
+        """The name of each feature that the selector gets."""
         """The name of each feature in a row of `describe`."""
         blank = np.zeros((1, _SIDE, _SIDE), np.uint8)
         fitted = [transformer().fit(blank) for _, transformer in _descriptors(self.descriptor)]

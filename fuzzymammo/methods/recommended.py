@@ -35,12 +35,10 @@ class Recommended(Method):
 
     def prepare(self, image: Array, value_range: tuple[float, float]) -> Array:
         from ..preprocess import flip_to
-        from ..segment._imaging import shape_within
 
         if self.patches:
             return _frames.square(image, value_range, patches=True)
-        small = _frames.eight_bit(image, value_range, *shape_within(image.shape, _FILM_SIDE))
-        return flip_to(small)
+        return flip_to(_frames.within(image, value_range, _FILM_SIDE))
 
     def _named(self, prepared: Array) -> dict[str, float]:
         from . import _breast_texture, _patch_texture
@@ -51,6 +49,7 @@ class Recommended(Method):
         return np.fromiter(self._named(prepared).values(), np.float64)
 
     def columns(self) -> list[str]:
+        """The name of each feature in a row."""
         """The name of each feature in a row of `describe`."""
         return list(self._named(self.prepare(np.zeros((8, 8), np.uint8), (0, 256))))
 

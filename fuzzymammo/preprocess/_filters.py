@@ -1,6 +1,6 @@
 """Noise filters."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .._checks import number_above, whole_number
 from .._extras import require
 from ..features._images import Images
-from ..segment._imaging import as_film
 
 _OPENCV_TYPES = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 
@@ -23,12 +22,11 @@ def _odd(name: str, value: Any, most: int) -> int:
     return int(value)
 
 
-def _each(source: Images, dtype: Any, function: Callable[[Array], Array]) -> Array:
-    out = source.allocate(source.height, source.width, dtype=dtype)
-    for part, images, _ in source.batches():
-        for image, target in zip(images, out[part], strict=True):
-            target[:] = function(as_film(image))
-    return source.deliver(out)
+def _batches(source: Images) -> Iterator[tuple[slice, Array]]:
+    for part, pixels, _ in source.batches():
+        if source.dtype.kind == "f":
+            source.extrema(pixels, None)  # Refuses NaN and infinity.
+        yield part, pixels
 
 
 def gaussian(images: ArrayLike, *, size: int = 5, sigma: float = 2.0) -> Array:
@@ -55,7 +53,11 @@ def gaussian(images: ArrayLike, *, size: int = 5, sigma: float = 2.0) -> Array:
     cv2, window = require("cv2"), (_odd("size", size, 1001),) * 2
     sigma, source = number_above("sigma", sigma, 0, 1e6), Images(images, None, "cpu")
     dtype = source.dtype if source.dtype in _OPENCV_TYPES else np.float64
-    return _each(source, dtype, lambda x: cv2.GaussianBlur(np.asarray(x, dtype), window, sigma))
+    out = source.allocate(source.height, source.width, dtype=dtype)
+    for part, pixels in _batches(source):
+        for image, target in zip(pixels, out[part], strict=True):
+            cv2.GaussianBlur(np.asarray(image, dtype), window, sigma, target)
+    return source.deliver(out)
 
 
 def adaptive_median(images: ArrayLike, *, max_size: int = 7) -> Array:
@@ -68,9 +70,13 @@ def adaptive_median(images: ArrayLike, *, max_size: int = 7) -> Array:
     Parameters
     ----------
     images : (..., H, W) array
-        The result has their type.
     max_size : int
         Odd, from 3 to 51.
+
+    Returns
+    -------
+    (..., H, W) array
+        Of the same type.
 
     Examples
     --------
@@ -78,8 +84,7 @@ def adaptive_median(images: ArrayLike, *, max_size: int = 7) -> Array:
     [6, 7, 8]
     """
     max_size, source = _odd("max_size", max_size, 51), Images(images, None, "cpu")
-    counts_fit = source.dtype.itemsize > 1 or max_size**2 <= np.iinfo(source.dtype).max
-    working = source.dtype if counts_fit else np.int16
-    return _each(
-        source, source.dtype, lambda x: cpu.adaptive_median(np.asarray(x, working), max_size)
-    )
+    out = source.allocate(source.height, source.width, dtype=source.dtype)
+    for part, pixels in _batches(source):
+        cpu.adaptive_median(pixels, max_size, out[part])
+    return source.deliver(out)

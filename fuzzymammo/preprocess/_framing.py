@@ -7,20 +7,29 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import segment
 from .._checks import one_of, real_number, whole_number
-from ..segment._imaging import as_film, as_regions, box_of
+from ..segment._film import as_film, as_overlay, quantile
+from ..segment._imaging import box_of, mirrored
+
+_BAND = 64  # Rows at a time, so that their floats stay in the cache.
 
 
 def _breast(film: Array, mask: ArrayLike | None) -> Array:
-    found = segment.breast_regions(film) if mask is None else as_regions("mask", mask, film)
+    found = segment.breast_regions(film) if mask is None else as_overlay("mask", mask, film)
     if not found.any():
         raise ValueError("the mask is empty" if mask is not None else "the film shows no breast")
-    return found != 0
+    return found.astype(bool, copy=False)
 
 
 def flip_to(image: ArrayLike, chest_wall: str = "left") -> Array:
     """The film, mirrored if need be so that its chest wall is on the "left" or the "right".
 
     A film with no breast is left as it is. The result is contiguous, as PyTorch needs it to be.
+
+    Parameters
+    ----------
+    image : (H, W) array
+        A whole film, as for `segment.breast_regions`.
+    chest_wall : "left" or "right"
 
     Examples
     --------
@@ -32,14 +41,19 @@ def flip_to(image: ArrayLike, chest_wall: str = "left") -> Array:
     film = as_film(image)
     # A left breast is hung with its chest wall on the right.
     is_wrong = segment.side_of(film) == one_of("chest_wall", chest_wall, ["left", "right"])
-    return np.ascontiguousarray(film[:, ::-1] if is_wrong else film)
+    return mirrored(film) if is_wrong else np.ascontiguousarray(film)
 
 
 def crop_to_breast(image: ArrayLike, *, mask: ArrayLike | None = None, margin: int = 0) -> Array:
     """A view of the breast's bounding box, widened by `margin` pixels where the film allows.
 
-    `mask` defaults to `segment.breast_regions`, muscle included. To crop a mask or another
-    channel the same way, pass it as `image`, with the same `mask`.
+    Parameters
+    ----------
+    image : (H, W) array
+    mask : (H, W) array, optional
+        By default `segment.breast_regions`, muscle included. To crop a mask or another channel
+        the same way, pass it as `image`, with the same `mask`.
+    margin : int
 
     Examples
     --------
@@ -77,7 +91,11 @@ def normalize_contrast(
     film, clip = as_film(image), real_number("clip", clip, 0, 49)
     inside = _breast(film, mask)
     values = film[inside].astype(np.float64)
-    low, high = np.percentile(values, [clip, 100 - clip])
-    out = np.zeros(film.shape, np.float32)
-    out[inside] = np.clip((values - low) / (high - low), 0, 1) if high > low else values > low
+    low, high = quantile(values, clip / 100), quantile(values, (100 - clip) / 100)
+    out = np.empty(film.shape, np.float32)
+    for top in range(0, len(film), _BAND):
+        rows = slice(top, top + _BAND)
+        above = film[rows] - low
+        out[rows] = np.clip(above / (high - low), 0, 1) if high > low else above > 0
+        out[rows] *= inside[rows]
     return out

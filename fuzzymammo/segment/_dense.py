@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ._imaging import as_film, as_regions, blur_inside, depth_in
-from ._regions import BREAST, part_of_tissue
+from ._film import as_film, quantile
+from ._imaging import blur_inside, depth_in
+from ._regions import BREAST, as_regions, part_of_tissue
 from ._view import View
 
 # What each kind of evidence is worth, and how much is enough, in units of brightness.
@@ -23,10 +24,10 @@ def _distance_from_nipple(tissue: Array) -> Array:
     """About 1 at the far end of the breast. The nipple is its tip, forwards and a little down."""
     rows, columns = np.nonzero(tissue)
     reach = columns + 0.35 * rows
-    tip = reach >= np.quantile(reach, 0.995)
+    tip = reach >= quantile(reach, 0.995)
     y, x = np.ogrid[: tissue.shape[0], : tissue.shape[1]]
-    distance = np.hypot(y - rows[tip].mean(), x - columns[tip].mean())
-    return distance / max(1, np.quantile(distance[tissue], 0.9))
+    distance = np.sqrt((y - rows[tip].mean()) ** 2 + (x - columns[tip].mean()) ** 2)
+    return distance / max(1, quantile(distance[tissue], 0.9))
 
 
 def _nearness_to_chest(muscle: Array) -> Array:
@@ -38,7 +39,7 @@ def _likeness_to_muscle(image: Array, muscle: Array) -> Array | float:
     """Gland absorbs as muscle does. In a wholly dense breast, no fat is left to compare it with."""
     if not muscle.any():
         return 0.0
-    level = max(0.7, float(np.median(image[muscle])))  # A sliver of muscle is as dim as fat.
+    level = max(0.7, float(quantile(image[muscle], 0.5)))  # A sliver of muscle is as dim as fat.
     return np.clip(10 * (image / level - 0.9), 0, 1)
 
 
@@ -48,7 +49,7 @@ def _evidence(view: View, tissue: Array) -> Array:
     fat = view.level_by_depth(smooth, tissue, 0.1)
     return (
         (smooth - fat)
-        + (smooth - np.median(smooth[tissue]))
+        + (smooth - quantile(smooth[tissue], 0.5))
         + _STRANDS * _texture(view.image, depth_in(tissue) > 3)
         + _LIKE_MUSCLE * _likeness_to_muscle(np.where(muscle, view.image, smooth), muscle)
         + _FAR_FROM_NIPPLE * _distance_from_nipple(tissue)
@@ -87,7 +88,20 @@ def dense_tissue(image: ArrayLike, *, regions: ArrayLike | None = None) -> Array
 
 
 def percent_density(dense: ArrayLike, regions: ArrayLike) -> float:
-    """The dense share of the breast's area, muscle left out, from 0 to 100. NaN with no breast."""
-    mask = as_film(dense) != 0
-    breast = as_regions("regions", regions, mask) == BREAST
+    """The dense share of the breast's area, muscle left out, from 0 to 100. NaN with no breast.
+
+    Parameters
+    ----------
+    dense : (H, W) array
+        A mask, such as `dense_tissue` gives.
+    regions : (H, W) array
+        The same film's `breast_regions`.
+
+    Examples
+    --------
+    >>> percent_density([[1, 1, 0, 1]], [[0, 1, 1, 2]])
+    50.0
+    """
+    mask = as_film(dense, "dense").astype(bool, copy=False)
+    breast = as_regions(regions, mask) == BREAST
     return float(100 * np.count_nonzero(mask & breast) / (np.count_nonzero(breast) or np.nan))

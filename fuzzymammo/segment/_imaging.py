@@ -1,41 +1,34 @@
-"""Checks of a film, and the few OpenCV operations that every segmenter uses."""
+"""The few OpenCV operations that every segmenter uses."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from fuzzymammo_kernels.runtime import devices
+from fuzzymammo_kernels.resize.area import shrink
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._extras import require
-from ..features._images import MOST_PIXELS, as_array
 
 cv2 = require("cv2")
 _FRACTION_BITS = 4
 
 
-def as_film(image: Any) -> Array:
-    film = devices.move(as_array("image", image), np)
-    if film.ndim != 2 or not 0 < film.size <= MOST_PIXELS:
-        raise ValueError(
-            f"image must be one grey (H, W) film of 1 to {MOST_PIXELS:,} pixels, not {film.shape}"
-        )
-    if film.dtype.kind == "f" and not np.isfinite([film.min(), film.max()]).all():
-        raise ValueError("image holds NaN or infinity: replace those pixels")
-    return film
-
-
-def as_regions(name: str, regions: Any, film: Array) -> Array:
-    found = devices.move(as_array(name, regions), np)
-    if found.shape != film.shape:
-        raise ValueError(f"{name} has shape {found.shape}, and the film {film.shape}")
-    return found
-
-
 def resized(image: Array, height: int, width: int) -> Array:
     """As float32: averaged when it shrinks, and interpolated when it grows."""
+    rows, columns = image.shape
+    # OpenCV is as fast by whole factors.
+    if height <= rows and width <= columns and (rows % height or columns % width):
+        is_direct = image.dtype in (np.uint8, np.uint16, np.float32)
+        return shrink(image if is_direct else image.astype(np.float32), height, width)
     how = cv2.INTER_AREA if height * width < image.size else cv2.INTER_LINEAR
     return cv2.resize(image.astype(np.float32, copy=False), (width, height), interpolation=how)
+
+
+def mirrored(image: Array) -> Array:
+    """A contiguous copy. NumPy is slow to read short items backwards."""
+    if image.itemsize > 2:
+        return image[:, ::-1].copy()
+    return cv2.flip(image.view(f"u{image.itemsize}"), 1).view(image.dtype)
 
 
 def unit_range(image: Array, height: int, width: int) -> Array:
@@ -48,11 +41,6 @@ def unit_range(image: Array, height: int, width: int) -> Array:
     return cv2.normalize(resized(image, height, width), None, 0, 1, cv2.NORM_MINMAX)
 
 
-def shape_within(shape: tuple[int, ...], side: int) -> tuple[int, int]:
-    height, width = (max(1, round(length * side / max(shape))) for length in shape)
-    return height, width
-
-
 def blur(image: Array, sigma: float, down: float | None = None) -> Array:
     """`down` is the sigma between rows, if it differs. A sigma of 0 leaves its axis alone."""
     sigmas = sigma, sigma if down is None else down
@@ -60,10 +48,15 @@ def blur(image: Array, sigma: float, down: float | None = None) -> Array:
     return cv2.GaussianBlur(image, window, sigmas[0], None, sigmas[1], cv2.BORDER_REPLICATE)
 
 
-def blur_inside(image: Array, mask: Array, sigma: float) -> Array:
+def blurrer(mask: Array, sigma: float) -> Callable[[Array], Array]:
     """A blur to which pixels outside the mask add nothing."""
     weights = mask.astype(np.float32)
-    return blur(image * weights, sigma) / (blur(weights, sigma) + np.float32(1e-6))
+    total = blur(weights, sigma) + np.float32(1e-6)
+    return lambda image: blur(image * weights, sigma) / total
+
+
+def blur_inside(image: Array, mask: Array, sigma: float) -> Array:
+    return blurrer(mask, sigma)(image)
 
 
 def depth_in(mask: Array) -> Array:
@@ -71,15 +64,21 @@ def depth_in(mask: Array) -> Array:
     return cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5)
 
 
+def depth_in_frame(mask: Array) -> Array:
+    """`depth_in`, with the frame as a boundary too."""
+    return depth_in(np.pad(mask, 1))[1:-1, 1:-1]
+
+
 def disc(radius: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
 
 
 def box_of(mask: Array, margin: int = 0) -> tuple[slice, slice]:
-    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+    """Of a boolean mask that is not empty."""
+    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
     return (
-        slice(max(0, top - margin), min(mask.shape[0], top + height + margin)),
-        slice(max(0, left - margin), min(mask.shape[1], left + width + margin)),
+        slice(max(0, rows[0] - margin), min(mask.shape[0], rows[-1] + 1 + margin)),
+        slice(max(0, columns[0] - margin), min(mask.shape[1], columns[-1] + 1 + margin)),
     )
 
 

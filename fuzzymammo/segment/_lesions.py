@@ -11,7 +11,8 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import number_above, one_of
 from ._classes import SEGMENTERS, grey_classes
-from ._imaging import as_film, blur, blur_inside, cv2, depth_in, disc, unit_range
+from ._film import as_film
+from ._imaging import blur, blur_inside, cv2, depth_in_frame, disc, unit_range
 from ._regions import part_of_tissue
 from ._view import View
 
@@ -114,17 +115,17 @@ def lesion(
 def _roundness(smooth: Array) -> Array:
     """How sharply brightness curves down in its flattest direction: 0 on a ridge or a slope."""
     yy, xx, xy = (cv2.Sobel(smooth, -1, *order, scale=1 / 4) for order in ((0, 2), (2, 0), (1, 1)))
-    return np.maximum(-(yy + xx) / 2 - np.hypot((yy - xx) / 2, xy), 0)
+    return np.maximum(-(yy + xx) / 2 - cv2.magnitude((yy - xx) / 2, xy), 0)
 
 
 def _blob_strengths(view: View, tissue: Array) -> Array:
     """(scales, H, W). A film compresses its bright tones, so contrast there counts for more."""
     level = view.image - view.level_by_depth(view.image, tissue, 0.5)
-    depth = depth_in(np.pad(tissue, 1))[1:-1, 1:-1]
+    depth = depth_in_frame(tissue)
     strengths = np.empty((len(_BLOB_SIGMAS), *view.shape), np.float32)
     for strength, sigma in zip(strengths, _BLOB_SIGMAS.tolist(), strict=True):
         contrast = sigma**2 * _roundness(blur_inside(level, tissue, sigma))
-        strength[:] = contrast * blur(view.image, sigma) ** 3 * (depth > 1.5 * sigma)
+        strength[:] = contrast * cv2.pow(blur(view.image, sigma), 3) * (depth > 1.5 * sigma)
     return strengths
 
 

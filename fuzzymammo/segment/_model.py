@@ -1,6 +1,7 @@
 """The trainable segmenter of the mm-anfis paper (doi:10.1007/s42452-020-3103-7, eqs. 1 to 4)."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import numpy as np
@@ -11,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import whole_number
-from ._imaging import as_film, cv2, unit_range
-from ._regions import upright, upright_regions
+from .._threads import in_threads
+from ._film import as_film
+from ._imaging import cv2, unit_range
+from ._regions import as_regions, find_regions, turner
 
 _REGIONS, _CODES = 3, 256
 _NEIGHBOURS = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
@@ -22,14 +25,22 @@ def _local_binary_patterns(levels: Array) -> Array:
     padded, (height, width) = np.pad(levels, 1, mode="edge"), levels.shape
     codes = np.zeros(levels.shape, np.uint8)
     for bit, (y, x) in enumerate(_NEIGHBOURS):
-        codes += (padded[y : y + height, x : x + width] >= levels).view(np.uint8) * np.uint8(
-            1 << bit
-        )
+        is_set = padded[y : y + height, x : x + width] >= levels
+        codes += is_set.view(np.uint8) * np.uint8(1 << bit)
     return codes
 
 
 def _nearest(labels: Array, shape: tuple[int, ...]) -> Array:
     return cv2.resize(labels.astype(np.uint8), shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _with_masks(
+    images: Iterable[ArrayLike], masks: Iterable[ArrayLike]
+) -> Iterator[tuple[ArrayLike, ArrayLike]]:
+    for image, mask in itertools.zip_longest(images, masks):
+        if image is None or mask is None:
+            raise ValueError("fit needs a mask for each film, and a film for each mask")
+        yield image, mask
 
 
 class RegionModel(BaseEstimator):
@@ -60,30 +71,38 @@ class RegionModel(BaseEstimator):
     def __init__(self, size: int = 256) -> None:
         self.size = size
 
-    def _cues(self, film: Array) -> tuple[Array, Array, Array]:
-        """Each pixel's position, level and pattern, for a film with its chest wall on the left."""
-        size = whole_number("size", self.size, 16, 2048)
-        levels = (unit_range(film, size, size) * 255).round().astype(np.uint8)
+    def _cues(self, film: Array) -> tuple[int, Array, Array]:
+        """The chest wall's column, and each pixel's level and pattern, for a turned film.
+
+        Positions count from that column. Any padding behind it wraps round to the far side, which
+        is background.
+        """
+        levels = (unit_range(film, self.size, self.size) * 255).round().astype(np.uint8)
         profile = levels.mean(axis=0)
-        wall = np.argmax(profile >= profile.max() / 2)
-        # Any padding behind the wall wraps round to the far side, which is background.
-        positions = np.roll(np.arange(size * size).reshape(size, size), wall, axis=1)
-        return positions, levels, _local_binary_patterns(levels)
+        return int(np.argmax(profile >= profile.max() / 2)), levels, _local_binary_patterns(levels)
+
+    def _counts(self, pair: tuple[ArrayLike, ArrayLike | None]) -> list[Array]:
+        """What one film and its regions add to each table."""
+        film, given = as_film(pair[0]), pair[1]
+        turn = turner(film)
+        film = turn(film)
+        regions = find_regions(film)[0] if given is None else turn(as_regions(given, film))
+        labels, (wall, *codes) = _nearest(regions, (self.size, self.size)), self._cues(film)
+        places = np.roll(labels, -wall, axis=1).ravel() == np.arange(_REGIONS, dtype="u1")[:, None]
+        cases = ((labels * np.uint16(_CODES) + code).ravel() for code in codes)
+        return [places, *(np.bincount(each, minlength=_REGIONS * _CODES) for each in cases)]
 
     def fit(self, X: Iterable[ArrayLike], y: Iterable[ArrayLike] | None = None) -> Self:
         """Learn from films and their regions `y`, which default to `breast_regions`."""
-        films = list(X)
-        masks = [None] * len(films) if y is None else list(y)
-        if len(masks) != len(films) or not films:
-            raise ValueError(f"fit needs a mask for each film, not {len(masks)} for {len(films)}")
         sizes = whole_number("size", self.size, 16, 2048) ** 2, _CODES, _CODES
         # One count for every case, so that no single cue can rule a region out.
         tables = [np.ones((_REGIONS, size)) for size in sizes]
-        for film, mask in zip(map(as_film, films), masks, strict=True):
-            turn = upright(film)
-            labels = _nearest(upright_regions(film, turn, mask), (self.size, self.size)).astype(int)
-            for table, cue in zip(tables, self._cues(film[turn]), strict=True):
-                np.add.at(table.reshape(-1), (labels * table.shape[1] + cue).ravel(), 1.0)
+        pairs = zip(X, itertools.repeat(None)) if y is None else _with_masks(X, y)
+        for counts in in_threads(self._counts, pairs):
+            for table, count in zip(tables, counts, strict=True):
+                table += count.reshape(table.shape)
+        if tables[1].max() == 1:
+            raise ValueError("fit needs at least one film")
         for histograms in tables[1:]:  # Or the muscle's small area would count against it thrice.
             histograms /= histograms.sum(axis=1, keepdims=True)
         self.position_, self.intensity_, self.texture_ = (
@@ -94,14 +113,19 @@ class RegionModel(BaseEstimator):
     def predict(self, X: Iterable[ArrayLike]) -> list[Array]:
         """Each film's regions, at its own size: 0 background, 1 breast, 2 muscle."""
         check_is_fitted(self)
-        return [self._predict(as_film(image)) for image in X]
+        if self.position_.shape[1] != self.size**2:
+            raise ValueError(f"size was changed to {self.size} after the fit: fit again")
+        images = list(X)
+        return list(in_threads(self._predict, images, seconds=2e-3 * len(images)))
 
-    def _predict(self, film: Array) -> Array:
-        turn = upright(film)
-        position, level, pattern = self._cues(film[turn])
+    def _predict(self, image: ArrayLike) -> Array:
+        film = as_film(image)
+        turn = turner(film)
+        wall, *codes = self._cues(turn(film))
+        level, pattern = (code.astype(np.intp) for code in codes)
         background, breast, muscle = (
-            a.take(position) * b.take(level) * c.take(pattern)
+            np.roll(a.reshape(level.shape), wall, axis=1) * b.take(level) * c.take(pattern)
             for a, b, c in zip(self.position_, self.intensity_, self.texture_, strict=True)
         )
-        labels = (np.maximum(breast, muscle) > background) * (1 + (muscle > breast)) * level.any()
-        return np.ascontiguousarray(_nearest(labels, film.shape)[turn])
+        is_tissue = (np.maximum(breast, muscle) > background) & level.any()
+        return turn(_nearest(is_tissue * (np.uint8(1) + (muscle > breast)), film.shape))

@@ -27,17 +27,16 @@ def _falls(view: View) -> Array:
         for order in ((1, 0), (0, 1))
     )
     weight = (depth_in(view.breast) > 3) * np.minimum(np.arange(x.shape[1]) / _WALL, 1)
-    return (
-        np.dstack([x, y]) * (weight / (np.hypot(x, y) + _FAINT_EDGE)).astype(np.float32)[..., None]
-    )
+    scale = (weight / (cv2.magnitude(x, y) + _FAINT_EDGE)).astype(np.float32)
+    return cv2.merge([x * scale, y * scale])
 
 
-def _arcs(width_at_top: int, height: int) -> Array:
-    """Every plausible edge, as rows of (top, wall, bulge): see `score_arcs`."""
+def _arcs(width_at_top: int, height: int) -> tuple[Array, Array, Array]:
+    """The top, wall and bulge of every plausible edge: see `score_arcs`."""
     tops, walls = np.arange(6, width_at_top + 10, 1.5), np.geomspace(20, 0.95 * height, 36)
     top, wall, bulge = np.meshgrid(tops, walls, _BULGES, indexing="ij", sparse=True)
     at = np.nonzero((wall > 0.8 * top) & (bulge > -0.12 * top / wall))
-    return np.column_stack([tops[at[0]], walls[at[1]], _BULGES[at[2]]])
+    return tops[at[0]], walls[at[1]], _BULGES[at[2]]
 
 
 def _follow(falls: Array, top: float, wall: float, bulge: float) -> Array:
@@ -71,20 +70,17 @@ def muscle_corner(view: View) -> Array | None:
     # The frame cuts an oblique view off square at the top; a CC view tapers to the chest wall.
     if widths[2] < max(_WALL, 0 if view.reaches_top else 0.55 * widths[12]):
         return None
-    falls, arcs = _falls(view), _arcs(widths[:10].max(), len(widths))
-    scores = np.empty(len(arcs))
-    score_arcs(falls, arcs, scores)
-    lengths = np.hypot(arcs[:, 0], arcs[:, 1])
+    falls, (tops, walls, bulges) = _falls(view), _arcs(widths[:10].max(), len(widths))
+    scores, lengths = score_arcs(falls, tops, walls, bulges), np.hypot(tops, walls)
     is_edge = scores > _LEAST_AGREEMENT * lengths
     if not is_edge.any():
         return None
     # Steepness counts, since skin folds lie flatter than the muscle.
-    best = np.argmax(is_edge * scores * (arcs[:, 1] / lengths) ** 2)
-    is_faint = scores[best] < 2 * _LEAST_AGREEMENT * lengths[best]
-    if is_faint and _fades_upwards(view, *arcs[best, :2]):
+    best = np.argmax(is_edge * scores * (walls / lengths) ** 2)
+    top, wall, length = tops[best], walls[best], lengths[best]
+    if scores[best] < 2 * _LEAST_AGREEMENT * length and _fades_upwards(view, top, wall):
         return None
-    edge = _follow(falls, *arcs[best])
-    step = _step_across(view, edge[: len(edge) // 2], arcs[best, 1::-1] / lengths[best])
-    if lengths[best] < _CHANCE_LENGTH and step < _LEAST_STEP:
+    edge, normal = _follow(falls, top, wall, bulges[best]), np.array([wall, top]) / length
+    if length < _CHANCE_LENGTH and _step_across(view, edge[: len(edge) // 2], normal) < _LEAST_STEP:
         return None
     return np.vstack([edge, [-9, edge[-1, 1]], [-9, -9], [edge[0, 0], -9]])

@@ -5,8 +5,8 @@ import numpy as np
 from fuzzymammo_kernels.edges.cpu import best_path
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ._glare import without_glare
-from ._imaging import along_rays, blur, cv2, depth_in, filled, resized, shape_within, unit_range
+from ._film import quantile, shape_within, without_glare
+from ._imaging import along_rays, blur, cv2, depth_in, filled, resized, unit_range
 
 _SIDE = 512
 _CORE_FROM = 0.1  # Of the way from the background to typical tissue.
@@ -19,7 +19,8 @@ _BEYOND_FRAME = 80
 
 def _is_noise(film: Array) -> bool:
     """Whether averaging removes most of the variance, as it does not where there is a breast."""
-    return bool(cv2.blur(film[::4, ::4], (4, 4)).var() <= 0.3 * film[::4, ::4].var())
+    sample = film[::4, ::4].copy()
+    return bool(cv2.blur(sample, (4, 4)).var() <= 0.3 * sample.var())
 
 
 def _without_bands(film: Array) -> tuple[Array, Array]:
@@ -44,26 +45,28 @@ def _without_bands(film: Array) -> tuple[Array, Array]:
     lift[lift < 0.04] = 0
     lift = cv2.dilate(lift[:, None], np.ones((3, 1), np.uint8))  # Its edges are seldom level.
     columns = np.arange(width) * small.shape[1] // width
-    return (film - resized(lift, height, 1)).clip(0) * ~is_band[columns], is_film[columns]
+    if lift.any():
+        film = (film - resized(lift, height, 1)).clip(0)
+    return film * ~is_band[columns] if is_band.any() else film, is_film[columns]
 
 
 def _core(film: Array, is_film: Array) -> tuple[Array, float]:
     """The largest stout bright part, at half size, and the background's level."""
-    values = film[::4, is_film][:, ::4].clip(0, 1)
+    values = film[::4, np.flatnonzero(is_film)[::4]].clip(0, 1)
     split = cv2.threshold((values * 255).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[1].view(bool)
     half = resized(film, len(film) // 2, film.shape[1] // 2)
     if split.all() or not split.any():
         return np.zeros(half.shape, bool), 0.0
-    background, tissue = np.quantile(values[~split], 0.3), np.median(values[split])
+    background, tissue = quantile(values[~split], 0.3), quantile(values[split], 0.5)
     is_bright, radius = half > background + _CORE_FROM * (tissue - background), _CORE_RADIUS / 2
     inner = (depth_in(is_bright) > radius).view(np.uint8)
     edge = round(radius)  # Tape along the frame only seems stout, since the frame hides one side.
     inner[:edge] &= inner[edge]
     inner[-edge:] &= inner[-edge - 1]
-    count, parts, measures, _ = cv2.connectedComponentsWithStats(inner, connectivity=4)
+    count, parts = cv2.connectedComponents(inner, connectivity=4)
     if count < 2:
         return np.zeros(half.shape, bool), 0.0
-    largest = 1 + measures[1:, cv2.CC_STAT_AREA].argmax()
+    largest = 1 if count == 2 else np.bincount(parts[parts > 0]).argmax()
     return is_bright & (depth_in(parts != largest) <= radius + 0.5), float(background)
 
 
@@ -123,12 +126,11 @@ def breast_mask(image: Array, rim: float) -> Array:
 
     heights = core.sum(axis=0)
     wall = np.argmax(heights > 0.6 * heights.max())
-    quartile, peak = np.quantile(
-        film[: 2 * len(core) : 2, : 2 * core.shape[1] : 2][core], [0.25, 0.999]
-    )
+    tissue = film[: 2 * len(core) : 2, : 2 * core.shape[1] : 2][core].astype(np.float64)
+    contrast = quantile(tissue, 0.999) - quantile(tissue, 0.25)
     # Start one column past the wall, which may be half padding, and stop where the film does.
     start, stop = wall + 1, max(np.flatnonzero(is_film)[-1] + 1, 2 * wall + 4)
-    points = _outline(film[:, 2 * start : stop], core[:, start:], background, rim, peak - quartile)
+    points = _outline(film[:, 2 * start : stop], core[:, start:], background, rim, contrast)
     scale = np.array(image.shape[::-1]) / shape[::-1]
     mask = filled((points + np.array([2 * start + 0.5, 0.5])) * scale - 0.5, image.shape)
     mask[:, : round(2 * wall * scale[0])] = False

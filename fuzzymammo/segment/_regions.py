@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import real_number
-from ._imaging import as_film, as_regions, filled
+from ._film import as_film, as_overlay, without_dead_pixels
+from ._imaging import filled, mirrored
 from ._muscle import muscle_corner
 from ._outline import breast_mask
 from ._side import side_of
@@ -18,44 +19,49 @@ BACKGROUND, BREAST, MUSCLE = range(3)
 _RIM = 0.085
 
 
-def upright(film: Array) -> tuple[slice, slice]:
-    """The index that puts the chest wall on the left, and that also undoes itself."""
-    return np.s_[:, :: -1 if side_of(film) == "left" else 1]
+def turner(film: Array) -> Callable[[Array], Array]:
+    """What puts this film's chest wall on the left, or its masks'. It also undoes itself."""
+    return mirrored if side_of(film) == "left" else np.ascontiguousarray
 
 
-def _found_upright(film: Array, rim: float) -> Array:
-    film = np.ascontiguousarray(film)  # NumPy is slow to read rows backwards.
-    breast = breast_mask(film, rim)
-    regions = breast.astype(np.uint8)
-    if breast.any():
-        view = View(film, breast)
-        if (corner := muscle_corner(view)) is not None:
-            regions += filled(view.points_on_film(corner), film.shape) & breast
-    return regions
-
-
-def upright_regions(film: Array, turn: tuple[slice, slice], regions: ArrayLike | None) -> Array:
-    """The regions of ``film[turn]``: those that a caller gave, checked, or else those found."""
-    if regions is None:
-        return _found_upright(film[turn], _RIM)
-    found = as_regions("regions", regions, film)
+def as_regions(regions: ArrayLike, film: Array) -> Array:
+    found = as_overlay("regions", regions, film)
     if found.dtype.kind == "f" or found.min() < BACKGROUND or found.max() > MUSCLE:
         raise ValueError("regions must hold the integers 0 (background), 1 (breast) and 2 (muscle)")
-    return np.ascontiguousarray(found[turn])
+    return found
+
+
+def find_regions(film: Array, rim: float = _RIM) -> tuple[Array, View | None]:
+    """The regions of a film whose chest wall is on the left, and its view if it has a breast."""
+    film = without_dead_pixels(film)
+    breast = breast_mask(film, rim)
+    if not breast.any():
+        return breast.view(np.uint8), None
+    view = View(film, breast)
+    if (corner := muscle_corner(view)) is None:
+        return breast.view(np.uint8), view
+    regions = filled(view.points_on_film(corner), film.shape).view(np.uint8)
+    regions &= breast.view(np.uint8)
+    regions += breast.view(np.uint8)
+    return regions, view
 
 
 def part_of_tissue(
     film: Array, regions: ArrayLike | None, find: Callable[[Array, View, Array], Array | bool]
 ) -> Array:
-    """The breast's pixels that ``find(upright film, its view, the view's tissue)`` marks."""
-    turn = upright(film)
-    labels = upright_regions(film, turn, regions)
+    """The breast's pixels that ``find(turned film, its view, the view's tissue)`` marks."""
+    turn = turner(film)
+    film = turn(film)
+    if regions is None:
+        labels, view = find_regions(film)
+    else:
+        labels, view = turn(as_regions(regions, film)), None
     found = labels == BREAST
     if found.any():
-        view = View(film[turn], labels > 0)
+        view = view or View(without_dead_pixels(film), labels > 0)
         tissue = view.of(found)
-        found &= tissue.any() and find(film[turn], view, tissue)
-    return np.ascontiguousarray(found[turn])
+        found &= tissue.any() and find(film, view, tissue)
+    return turn(found)
 
 
 def breast_regions(image: ArrayLike, *, rim: float = _RIM) -> Array:
@@ -85,5 +91,5 @@ def breast_regions(image: ArrayLike, *, rim: float = _RIM) -> Array:
     [0, 1, 2]
     """
     film, rim = as_film(image), real_number("rim", rim, 0, 0.5)
-    turn = upright(film)
-    return np.ascontiguousarray(_found_upright(film[turn], rim)[turn])
+    turn = turner(film)
+    return turn(find_regions(turn(film), rim)[0])

@@ -4,7 +4,8 @@ import numpy as np
 
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ._imaging import box_of, cv2, depth_in, resized, shape_within, unit_range
+from ._film import quantile, shape_within
+from ._imaging import box_of, cv2, depth_in, resized, unit_range
 
 _SIDE = 240
 _MARGIN = 0.01  # Of the film: enough background to show where the skin is.
@@ -16,30 +17,31 @@ class View:
 
     def __init__(self, film: Array, breast: Array) -> None:
         """`film` has its chest wall on the left, and `breast` is not empty."""
-        rows, columns = box_of(breast, max(1, round(_MARGIN * max(film.shape))))
-        tight = box_of(breast)
-        self._box = slice(tight[0].start, rows.stop), slice(tight[1].start, columns.stop)
+        margin = max(1, round(_MARGIN * max(film.shape)))
+        self._box = tuple(slice(span.start, span.stop + margin) for span in box_of(breast))
         self._film_shape, self._box_shape = film.shape, film[self._box].shape
         self.shape = shape_within(self._box_shape, _SIDE)
-        self.reaches_top = tight[0].start == 0
+        self.zoom = self._box_shape[0] / self.shape[0]  # The film's pixels in one of the view's.
+        self.reaches_top = self._box[0].start == 0
         self.breast = self.of(breast)
         image = unit_range(film[self._box], *self.shape)
-        peak = np.quantile(image[self.breast], 0.999) if self.breast.any() else 1
+        peak = quantile(image[self.breast], 0.999) if self.breast.any() else 1
         self.image: Array = np.minimum(image / np.float32(peak or 1), 2)
-        self.zoom = self._box_shape[0] / self.shape[0]  # The film's pixels in one of the view's.
 
     def of(self, mask: Array) -> Array:
         """A film's boolean mask, in the view."""
         levels = mask[self._box].view(np.uint8) * np.uint8(255)
-        return cv2.resize(levels, self.shape[::-1], interpolation=cv2.INTER_AREA) > 127
+        if self.zoom < 1:  # Growing by area repeats pixels, and blends only at their borders.
+            return cv2.resize(levels, self.shape[::-1], interpolation=cv2.INTER_AREA) > 127
+        return resized(levels, *self.shape) >= 127.5
 
-    def level_by_depth(self, image: Array, tissue: Array, quantile: float) -> Array:
+    def level_by_depth(self, image: Array, tissue: Array, share: float) -> Array:
         """A quantile of the tissue as far from the skin as each pixel: breasts thicken inwards."""
         depth = np.minimum(depth_in(self.breast) / _SHELL, _MOST_SHELLS)
         shells, values = depth[tissue].astype(int), image[tissue]
         counts = np.bincount(shells)
         found = np.flatnonzero(counts)
-        ranks = np.cumsum(counts)[found] - 1 - (counts[found] * (1 - quantile)).astype(int)
+        ranks = np.cumsum(counts)[found] - 1 - (counts[found] * (1 - share)).astype(int)
         # One sort orders by shell and then by value, since values stay far below this factor.
         levels = np.sort(shells * 2.0**20 + values)[ranks] - found * 2.0**20
         return np.interp(depth, found + 0.5, levels).astype(np.float32)

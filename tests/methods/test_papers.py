@@ -92,6 +92,12 @@ def test_blank_tiny_and_speckled_images_have_finite_rows(name, patches):
         assert np.isfinite(row).all()
 
 
+@pytest.mark.parametrize("name", ["hanman", "recommended", *CLASSICAL])
+def test_a_colour_image_is_refused(name):
+    with pytest.raises(ValueError, match="one grey"):
+        methods.create(name).prepare(np.zeros((99, 99, 3), np.uint8), (0, 256))
+
+
 @pytest.mark.parametrize(
     ("name", "fixed", "option", "values"),
     [

@@ -25,6 +25,12 @@ def test_adaptive_median_equals_the_reference(shape, levels, size, dtype):
     np.testing.assert_array_equal(found[0], reference.adaptive_median(image[:, ::-1], size))
 
 
+def test_adaptive_median_of_a_tall_stack(rng):
+    images = rng.integers(0, 4, (3, 131, 5), np.uint8)
+    expected = [reference.adaptive_median(image, 7) for image in images]
+    np.testing.assert_array_equal(preprocess.adaptive_median(images), expected)
+
+
 def test_adaptive_median_removes_salt_and_pepper(rng):
     clean = np.add.outer(np.arange(40, 104), np.arange(64)).astype(np.uint8)
     noisy = np.where(rng.random(clean.shape) < 0.3, rng.choice([0, 255], clean.shape), clean)
@@ -72,6 +78,7 @@ def test_cropping_and_contrast_ignore_a_label():
         (lambda: preprocess.flip_to(FILM, "up"), "left, right"),
         (lambda: preprocess.crop_to_breast(FILM * 0), "shows no breast"),
         (lambda: preprocess.normalize_contrast(FILM, mask=FILM[1:]), "mask has shape"),
+        (lambda: preprocess.crop_to_breast(FILM, mask=FILM * np.nan), "mask holds NaN"),
     ],
 )
 def test_refusals(call, message):

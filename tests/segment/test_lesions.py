@@ -47,6 +47,13 @@ def test_otsu_equals_scikit_image(classes):
     assert (segment.grey_classes(image, classes, method="otsu") == expected).mean() > 0.999
 
 
+def test_kmeans_ends_with_each_pixel_nearest_the_mean_of_its_class():
+    image = film(gland=0.2)[0]
+    found = segment.grey_classes(image, 4, method="kmeans")
+    means = ndimage.mean(image, found, range(4))
+    assert (abs(image[..., None] - means).argmin(axis=-1) == found).mean() > 0.99
+
+
 def test_the_histogram_method_cuts_at_the_valley(rng):
     image = np.r_[rng.normal(80, 15, 9000), rng.normal(150, 4, 1000)].round().reshape(100, 100)
     found = segment.grey_classes(image, 2, method="histogram").ravel()

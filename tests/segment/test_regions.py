@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from fuzzymammo import datasets, io, segment
+from fuzzymammo.segment._film import quantile
 from tests.segment.drawn import dice, film
 
 
@@ -30,12 +31,14 @@ def test_labels_bands_tape_and_padding_are_background(mirror):
     "change",
     [
         lambda image: image.astype(np.uint16) * 16 + 900,
-        lambda image: image * 1e-60 - 1e-55,
+        lambda image: image * 1e-200 - 1e-195,
+        lambda image: image * 1e200,
+        lambda image: image.astype(np.float16) * 256,
         lambda image: np.asfortranarray(image).astype(">i4") - 70_000,
         lambda image: np.kron(image, np.ones((5, 5), np.uint8)),
         lambda image: image[::4, ::4],
     ],
-    ids=["12 bits", "tiny floats", "signed", "large", "small"],
+    ids=["12 bits", "tiny floats", "huge floats", "half floats", "signed", "large", "small"],
 )
 def test_depth_and_size_do_not_matter(change):
     image, truth, gland = film(gland=0.15)
@@ -55,6 +58,24 @@ def test_a_label_far_brighter_than_the_tissue(mirror):
     found = segment.breast_regions(image[:, ::mirror])[:, ::mirror]
     assert dice(found > 0, truth > 0) > 0.985
     assert dice(found == 2, truth == 2) > 0.95
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize("place", [(300, 300), (201, 100), np.s_[:, 150]], ids=str)
+def test_dead_pixels_far_below_the_background(mirror, place):
+    image, truth, gland = (each[:, ::mirror] for each in film(gland=0.15))
+    image = image.astype(np.int16) * 16
+    image[place] = -32768
+    assert segment.side_of(image) == ("right" if mirror == 1 else "left")
+    found = segment.breast_regions(image)
+    assert dice(found > 0, truth > 0) > 0.98
+    assert dice(found == 2, truth == 2) > 0.93
+    assert dice(segment.dense_tissue(image, regions=truth), gland) > 0.85
+
+
+@given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=40), st.floats(0, 1))
+def test_quantile_equals_numpys(values, share):
+    assert quantile(np.array(values), share) == pytest.approx(np.quantile(values, share), abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -117,7 +138,13 @@ def test_percent_density_follows_the_gland():
         (lambda: segment.side_of(np.zeros((9, 9, 3))), r"one grey \(H, W\) film"),
         (lambda: segment.side_of([[np.nan]]), "NaN"),
         (lambda: segment.dense_tissue(np.eye(9), regions=np.eye(9, dtype=int) * 255), "integers 0"),
+        (lambda: segment.percent_density(np.eye(9), np.eye(9, dtype=int) * 255), "integers 0"),
         (lambda: segment.RegionModel().fit([np.eye(9)], []), "a mask for each film"),
+        (lambda: segment.RegionModel().fit([]), "at least one film"),
+        (
+            lambda: segment.RegionModel(32).fit([np.eye(9)]).set_params(size=16).predict([]),
+            "fit again",
+        ),
     ],
 )
 def test_refusals(call, message):

@@ -1,29 +1,32 @@
 """Two searches: over all gently turning paths, and over a family of arcs."""
 
-import math
-
 import numpy as np
 
-from ..runtime.compile import Array, serial, unsigned
+from ..runtime.compile import Array, serial
+from ..runtime.lanewise import maximum, select
+from ..runtime.vectors import convert, load, load_clipped, look_up, splat, store
 
 _LONGEST_STEP = 3
 _ARC_POINTS = 24
+_LANES = 8
 
 
 @serial
 def best_path(rewards: Array, stiffness: float) -> Array:
     """A column for each row, with the most reward less `stiffness` times each squared step."""
     rows, columns = rewards.shape
-    worth = np.empty((rows, columns + 2 * _LONGEST_STEP), np.float32)
-    worth[:] = -np.inf
+    worth = np.empty((rows, columns + 2 * _LONGEST_STEP + _LANES), np.float32)
+    worth[:], width = -np.inf, worth.shape[1]
     for row in range(rows):
-        own = worth[row, _LONGEST_STEP:]
-        for jump in range(-_LONGEST_STEP, _LONGEST_STEP + 1 if row else -_LONGEST_STEP):
-            before, cost = worth[row - 1, _LONGEST_STEP + jump :], np.float32(stiffness * jump**2)
-            for column in range(columns):
-                own[column] = max(own[column], before[column] - cost)
-        for column in range(columns):
-            own[column] = rewards[row, column] + (own[column] if row else 0)
+        for column in range(0, columns, _LANES):
+            at = row * width + _LONGEST_STEP + column
+            reached = splat(np.float32(-np.inf if row else 0), _LANES)
+            if row:
+                for jump in range(-_LONGEST_STEP, _LONGEST_STEP + 1):
+                    before = load(worth, at - width + jump, _LANES)
+                    reached = maximum(before - stiffness * jump**2, reached)
+            store(worth, at, reached + load_clipped(rewards, row * columns + column, _LANES))
+        store(worth, row * width + _LONGEST_STEP + columns, splat(np.float32(-np.inf), _LANES))
 
     path, at = np.empty(rows, np.int64), int(np.argmax(worth[-1]))
     for row in range(rows - 1, -1, -1):
@@ -36,7 +39,7 @@ def best_path(rewards: Array, stiffness: float) -> Array:
 
 
 @serial
-def score_arcs(field: Array, arcs: Array, scores: Array) -> None:
+def score_arcs(field: Array, tops: Array, walls: Array, bulges: Array) -> Array:
     """Integrate a vector field's outward part, less its sideways part, along each arc.
 
     `field` is (rows, columns, 2), as (x, y). An arc (top, wall, bulge) is the parabola from column
@@ -44,16 +47,21 @@ def score_arcs(field: Array, arcs: Array, scores: Array) -> None:
     length farther from the corner than the straight line's.
     """
     rows, columns, _ = field.shape
-    for index in range(len(arcs)):
-        top, wall, bulge = arcs[index, 0], arcs[index, 1], arcs[index, 2]
-        score = 0.0
+    us, vs = field.reshape(-1), field.reshape(-1)[1:]
+    scores, places = np.empty(len(tops) + _LANES), np.empty(_LANES, np.int32)
+    for at in range(0, len(tops), _LANES):
+        top, wall = load_clipped(tops, at, _LANES), load_clipped(walls, at, _LANES)
+        bulge, score = load_clipped(bulges, at, _LANES), splat(0.0, _LANES)
         for point in range(_ARC_POINTS):
             t = (point + 0.5) / _ARC_POINTS
             lift, turn = 4 * bulge * t * (1 - t), 4 * bulge * (1 - 2 * t)
             x, y = top * (1 - t) + wall * lift, wall * t + top * lift
             along_x, along_y = wall * turn - top, top * turn + wall
-            if 0 <= x < columns - 0.5 and 0 <= y < rows - 0.5:
-                row, column = unsigned(math.floor(y + 0.5)), unsigned(math.floor(x + 0.5))
-                u, v = field[row, column, 0], field[row, column, 1]
-                score += u * along_y - v * along_x - abs(u * along_x + v * along_y)
-        scores[index] = score / _ARC_POINTS
+            inside = (-x <= 0) & (x < columns - 0.5) & (-y <= 0) & (y < rows - 0.5)
+            row, column = convert(y + 0.5, np.int32), convert(x + 0.5, np.int32)
+            store(places, 0, select(inside, 2 * (row * columns + column), 0))
+            u = convert(look_up(us, places, 0, x), np.float64)
+            v = convert(look_up(vs, places, 0, x), np.float64)
+            score += select(inside, u * along_y - v * along_x - abs(u * along_x + v * along_y), 0)
+        store(scores, at, score / _ARC_POINTS)
+    return scores[: len(tops)]

@@ -6,21 +6,22 @@ below its median: stepping from each to the next finds it in a few passes.
 
 import numpy as np
 
-from ..runtime.compile import Array, read_only, step
+from ..runtime.compile import Array, read_only, step, unsigned
 from ..runtime.lanewise import Lanes, maximum, minimum, select
 from ..runtime.parallel import Parallel
 from ..runtime.vectors import bitmask, convert, load, splat, store
 
-LANES = 32
+_LANES = 32
+_BAND = 64  # Rows that are padded at a time.
 
 
 @step
 def _extremes(image: Array, center: int, reach: int) -> tuple[Lanes, Lanes]:
-    low = high = load(image, center, LANES)
+    low = high = load(image, center, _LANES)
     for row in range(-reach, reach + 1):
         start = center + row * image.shape[1]
         for at in range(start - reach, start + reach + 1):
-            value = load(image, at, LANES)
+            value = load(image, at, _LANES)
             low, high = minimum(low, value), maximum(high, value)
     return low, high
 
@@ -28,13 +29,13 @@ def _extremes(image: Array, center: int, reach: int) -> tuple[Lanes, Lanes]:
 @step
 def _median(image: Array, center: int, reach: int, low: Lanes, high: Lanes, wanted: Lanes) -> Lanes:
     """It is right in the `wanted` lanes."""
-    median, half, zero = low, 2 * reach * (reach + 1), convert(splat(0, LANES), low)
+    median, half, zero = low, 2 * reach * (reach + 1), convert(splat(0, _LANES), low)
     while True:
         larger, following = zero, high
         for row in range(-reach, reach + 1):
             start = center + row * image.shape[1]
             for at in range(start - reach, start + reach + 1):
-                value = load(image, at, LANES)
+                value = load(image, at, _LANES)
                 is_larger = median < value
                 larger = select(is_larger, larger + 1, larger)
                 following = select(is_larger, minimum(following, value), following)
@@ -46,7 +47,7 @@ def _median(image: Array, center: int, reach: int, low: Lanes, high: Lanes, want
 
 @step
 def _filter_run(image: Array, center: int, most: int) -> Lanes:
-    out = pixel = load(image, center, LANES)
+    out = pixel = load(image, center, _LANES)
     growing = pixel == pixel
     for reach in range(1, most + 1):
         low, high = _extremes(image, center, reach)
@@ -63,20 +64,34 @@ def _filter_run(image: Array, center: int, most: int) -> Lanes:
     return out
 
 
+@step
+def _copy(source: Array, target: Array) -> None:
+    for at in range(min(len(source), len(target))):
+        target[unsigned(at)] = source[unsigned(at)]
+
+
 @Parallel
-def _filter(thread: int, threads: int, padded: Array, most: int, out: Array) -> None:
-    height, width = out.shape
-    for row in range(height * thread // threads, height * (thread + 1) // threads):
-        for column in range(0, width, LANES):
-            center = (row + most) * padded.shape[1] + column + most
-            store(out, row * width + column, _filter_run(padded, center, most))
+def _filter(thread: int, threads: int, images: Array, most: int, like: Array, out: Array) -> None:
+    count, height, width = images.shape
+    bands, line = -(-height // _BAND), np.empty(width + _LANES, like.dtype)
+    padded = np.empty((_BAND + 2 * most, len(line) + 2 * most), like.dtype)
+    for task in range(thread, count * bands, threads):
+        index, top = task // bands, task % bands * _BAND
+        rows = min(_BAND, height - top)
+        for row in range(rows + 2 * most):
+            source = images[index, min(max(top + row - most, 0), height - 1)]
+            padded[row, :most], padded[row, most + width :] = source[0], source[-1]
+            _copy(source, padded[row, most:])
+        for row in range(rows):
+            for column in range(0, width, _LANES):
+                center = (row + most) * padded.shape[1] + column + most
+                store(line, column, _filter_run(padded, center, most))
+            _copy(line, out[index, top + row])
 
 
-def adaptive_median(image: Array, max_size: int) -> Array:
-    """The image's dtype must hold the number `max_size` squared."""
-    (height, width), most = image.shape, max_size // 2
-    spare = -width % LANES
-    padded = np.pad(image, ((most, most), (most, most + spare)), mode="edge")
-    out = np.empty((height, width + spare), image.dtype)
-    _filter(read_only(padded), most, out, tasks=height, seconds=2e-9 * image.size)
-    return out[:, :width]
+def adaptive_median(images: Array, max_size: int, out: Array) -> None:
+    """`images` and `out` are contiguous (N, H, W) arrays of one type."""
+    counts_fit = images.itemsize > 1 or max_size**2 < 128  # Lanes count the window's pixels.
+    like = np.empty(0, images.dtype if counts_fit else np.int16)
+    tasks, seconds = len(images) * -(-images.shape[1] // _BAND), 2e-9 * images.size
+    _filter(read_only(images), max_size // 2, like, out, tasks=tasks, seconds=seconds)
