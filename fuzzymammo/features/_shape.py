@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from fuzzymammo_kernels.runtime.compile import Array
 from fuzzymammo_kernels.shape import cpu
 
-from ._images import Images
+from ._images import Images, refuse_non_finite
 
 SHAPE = cpu.NAMES
 
@@ -60,6 +60,7 @@ def shape_features(images: ArrayLike, *, mask: ArrayLike | None = None) -> Array
     source = Images(images, mask, "cpu")
     out = source.allocate(len(SHAPE), zeroed=True)
     for part, pixels, inside in source.batches():
-        region = pixels != 0 if inside is None else inside
-        cpu.shape_features(pixels, region, source.extrema(pixels, region)[:, 0].copy(), out[part])
+        cpu.shape_features(pixels, inside, out[part])
+    if source.dtype.kind == "f":
+        refuse_non_finite(out)
     return source.deliver(out)

@@ -6,6 +6,8 @@ from scipy import ndimage, stats
 
 from fuzzymammo import features
 
+SIDES = st.integers(1, 100)
+
 
 def named(image, mask=None):
     return dict(zip(features.SHAPE, features.shape_features(image, mask=mask), strict=True))
@@ -39,13 +41,11 @@ def naive(image, mask):
     ]  # fmt: skip
 
 
-@given(st.integers(1, 70), st.integers(1, 70), st.sampled_from([0, 0.05, 0.6, 0.97, 1]))
-def test_any_region_matches_the_naive_features_when_turned_too(height, width, density):
+@given(SIDES, SIDES, st.sampled_from([0, 0.05, 0.6, 0.97, 1]), st.sampled_from([1, 9, 256]))
+def test_any_region_matches_the_naive_features_when_turned_too(height, width, density, levels):
     rng = np.random.default_rng([height, width])
-    image, mask = (
-        rng.integers(0, 9, (height, width), np.uint8),
-        rng.random((height, width)) < density,
-    )
+    image = rng.integers(0, levels, (height, width), np.uint8)
+    mask = rng.random(image.shape) < density
     mask[rng.integers(height), rng.integers(width)] = True
     found = features.shape_features(image, mask=mask)
     np.testing.assert_allclose(found, naive(image, mask), 1e-9, 1e-12)
@@ -86,6 +86,11 @@ def test_a_rectangle(height, width):
 def test_the_perimeter_is_that_of_scikit_image(rng):
     measure, mask = pytest.importorskip("skimage.measure"), rng.random((40, 70)) < 0.7
     assert named(mask)["perimeter"] == pytest.approx(measure.perimeter_crofton(mask, 4))
+
+
+def test_without_a_mask_the_region_is_what_is_not_zero(rng):
+    image = rng.integers(-2, 3, (40, 70)) / 2
+    np.testing.assert_allclose(features.shape_features(image), naive(image, image != 0), 1e-9)
 
 
 def test_one_pixel():

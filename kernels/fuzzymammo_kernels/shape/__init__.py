@@ -1,5 +1,1 @@
 """The shape of a region."""
-
-from ..runtime.lazy import lazy_exports
-
-__getattr__, __dir__ = lazy_exports(__name__, {"cpu": ""})

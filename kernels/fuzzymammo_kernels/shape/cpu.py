@@ -10,10 +10,8 @@ from ..runtime.vectors import (
     bitmask,
     convert,
     lane_numbers,
-    load,
     load_clipped,
     lowest_bit,
-    store,
     total,
 )
 
@@ -32,48 +30,64 @@ _BITS_PER_NAT = 1 / np.log(2)
 Mass = tuple[int, int, int]
 
 
-@step
-def _frame(mask: Array, framed: Array) -> None:
-    """Copy the mask to ``framed[1:, 1:]``, whose other entries stay 0."""
-    height, width = mask.shape
+@routine
+def _pack(image: Array, mask: Array, words: Array) -> Mass:
+    """Put the region in ``words[1:-1, 1:-1]``, whose frame stays 0. An empty `mask` is none."""
+    height, width = image.shape
+    area = row_sum = column_sum = 0
     for row in range(height):
-        target = framed[row + 1, 1:]
-        for column in range(0, width, _RUN):
-            run = load_clipped(mask, row * width + column, _RUN)
-            within = lane_numbers(run) < min(_RUN, width - column)
-            store(target, column, convert((run != 0) & within, np.uint8))
+        for word, column in enumerate(range(0, width, _RUN)):
+            at = row * width + column
+            if mask.size:
+                inside = load_clipped(mask, at, _RUN) != 0
+            else:
+                inside = load_clipped(image, at, _RUN) != 0
+            lanes = lane_numbers(convert(inside, np.uint8))
+            inside = inside & (lanes < min(_RUN, width - column))
+            words[row + 1, word + 1] = bits = bitmask(inside)
+            count = bit_count(bits)
+            area, row_sum = area + count, row_sum + count * row
+            column_sum += count * column + total(convert(inside, np.uint8) * lanes)
+    return area, row_sum, column_sum
 
 
 @step
-def _bits(framed: Array, row: int, column: int) -> int:
-    return bitmask(load(framed, (row + 1) * framed.shape[1] + column + 1, _RUN) != 0)
+def _neighbours(words: Array, row: int, word: int) -> tuple[int, int]:
+    """The bits to the left and to the right of a word's own."""
+    own = words[unsigned(row)]
+    before, bits, after = own[unsigned(word - 1)], own[unsigned(word)], own[unsigned(word + 1)]
+    return bits << 1 | before >> (_RUN - 1), bits >> 1 | after << (_RUN - 1)
 
 
 @routine
-def _trace(framed: Array, height: int, width: int, boundary: Array) -> tuple[Mass, float, int]:
-    """List the boundary's (row, column). Returns the mass, the perimeter and the list's length."""
-    area = row_sum = column_sum = straight = diagonal = listed = 0
-    for row in range(height):
-        for column in range(0, width, _RUN):
-            inside = _bits(framed, row, column)
-            if not inside:
-                continue
-            run, count = load(framed[row + 1], column + 1, _RUN), bit_count(inside)
-            area, row_sum = area + count, row_sum + count * row
-            column_sum += count * column + total(run * lane_numbers(run))
+def _trace(words: Array, edges: Array) -> tuple[float, int]:
+    """Put the boundary in `edges`, which has no frame. Returns the perimeter and its pixels."""
+    straight = diagonal = pixels = 0
+    for row in range(1, len(words) - 1):
+        for word in range(1, words.shape[1] - 1):
+            inside, above, below = words[row, word], words[row - 1, word], words[row + 1, word]
+            left, right = _neighbours(words, row, word)
+            above_left, above_right = _neighbours(words, row - 1, word)
             # Crofton's formula counts the times that lines in four directions enter the region.
-            left, above = _bits(framed, row, column - 1), _bits(framed, row - 1, column)
             straight += bit_count(inside & ~left) + bit_count(inside & ~above)
-            diagonal += bit_count(inside & ~_bits(framed, row - 1, column - 1))
-            diagonal += bit_count(inside & ~_bits(framed, row - 1, column + 1))
-            right, below = _bits(framed, row, column + 1), _bits(framed, row + 1, column)
-            edge = inside & ~(left & above & right & below)
+            diagonal += bit_count(inside & ~above_left) + bit_count(inside & ~above_right)
+            edges[row - 1, word - 1] = edge = inside & ~(left & above & right & below)
+            pixels += bit_count(edge)
+    return np.pi / 4 * (straight + diagonal * np.sqrt(0.5)), pixels
+
+
+@routine
+def _list(edges: Array, boundary: Array) -> None:
+    """Fill `boundary` with the (row, column) of each bit."""
+    listed = 0
+    for row in range(len(edges)):
+        for word in range(edges.shape[1]):
+            edge = edges[row, word]
             while edge:
                 boundary[unsigned(listed), 0] = row
-                boundary[unsigned(listed), 1] = column + lowest_bit(edge)
+                boundary[unsigned(listed), 1] = word * _RUN + lowest_bit(edge)
                 listed += 1
                 edge &= edge - 1
-    return (area, row_sum, column_sum), np.pi / 4 * (straight + diagonal * np.sqrt(0.5)), listed
 
 
 @step
@@ -106,18 +120,31 @@ def _radial(boundary: Array, mass: Mass, lengths: Array, counts: Array, out: Arr
 
 
 @routine
-def _center_shift(image: Array, framed: Array, darkest: float, mass: Mass) -> float:
+def _center_shift(image: Array, words: Array, start: Array, mass: Mass) -> float:
+    """NaN unless the whole region is finite. `start` is the (row, column) of a pixel in it."""
     height, width = image.shape
-    nearest = np.inf
+    darkest, nearest = image[start[0], start[1]], np.inf
     for row in range(height):
-        for column in range(0, width, _RUN):
-            inside = _bits(framed, row, column)
-            if inside:
-                run = convert(load_clipped(image, row * width + column, _RUN), np.float64)
-                inside &= bitmask(run == darkest)
+        for word, column in enumerate(range(0, width, _RUN)):
+            inside = words[row + 1, word + 1]
+            if not inside:
+                continue
+            run = load_clipped(image, row * width + column, _RUN)
+            if inside & bitmask(run - run != 0):
+                return np.nan
+            inside &= bitmask(run <= darkest)
+            if not inside:
+                continue
+            # Where a region is flat, most runs lie wholly beyond the nearest pixel so far.
+            down, across = _offset(row, column, mass)
+            across = max(across, 0.0, -across - (_RUN - 1) * mass[0])
+            if down * down + across * across >= nearest:
+                inside &= bitmask(run < darkest)
             while inside:
-                down, across = _offset(row, column + lowest_bit(inside), mass)
-                nearest = min(nearest, down * down + across * across)
+                own = column + lowest_bit(inside)
+                value, (down, across) = image[row, unsigned(own)], _offset(row, own, mass)
+                if value < darkest or (value == darkest and down**2 + across**2 < nearest):
+                    darkest, nearest = value, down**2 + across**2
                 inside &= inside - 1
     return np.sqrt(nearest) / (float(mass[0]) * mass[0])
 
@@ -141,33 +168,31 @@ def _gradient(image: Array, boundary: Array, lengths: Array, mass: Mass) -> floa
 
 
 @Parallel
-def _shapes(
-    thread: int, threads: int, images: Array, masks: Array, darkest: Array, out: Array
-) -> None:
+def _shapes(thread: int, threads: int, images: Array, masks: Array, out: Array) -> None:
     count, height, width = images.shape
-    framed = np.zeros((height + 2, width + _RUN + 2), np.uint8)
-    # Room for any boundary. Only the pages that are written take memory.
-    boundary, lengths = np.empty((height * width, 2), np.int32), np.empty(height * width)
+    edges = np.empty((height, -(-width // _RUN)), np.int64)
+    words = np.zeros((height + 2, edges.shape[1] + 2), np.int64)
     counts = np.empty(_RADIAL_BINS, np.int64)
     for index in range(count * thread // threads, count * (thread + 1) // threads):
-        _frame(masks[index if len(masks) > 1 else 0], framed)
-        mass, perimeter, listed = _trace(framed, height, width, boundary)
-        if not listed:
+        image, own = images[index], out[index]
+        mass = _pack(image, masks[index if len(masks) > 1 else 0], words)
+        if not mass[0]:
             continue
-        own, shape_factor = out[index], perimeter * perimeter / mass[0]
+        perimeter, pixels = _trace(words, edges)
+        boundary, lengths = np.empty((pixels, 2), np.int32), np.empty(pixels)
+        _list(edges, boundary)
+        shape_factor = perimeter * perimeter / mass[0]
         own[0], own[1] = mass[0], perimeter
         own[2], own[3] = 1.0 - 4.0 * np.pi / shape_factor, shape_factor
-        _radial(boundary[:listed], mass, lengths, counts, own[4:])
-        own[7] = _center_shift(images[index], framed, darkest[index], mass)
-        own[8] = _gradient(images[index], boundary[:listed], lengths, mass)
+        _radial(boundary, mass, lengths, counts, own[4:])
+        own[7] = _center_shift(image, words, boundary[0], mass)
+        own[8] = _gradient(image, boundary, lengths, mass)
 
 
-def shape_features(images: Array, mask: Array, darkest: Array, out: Array) -> None:
+def shape_features(images: Array, mask: Array | None, out: Array) -> None:
     """Fill zeroed `out`, (N, `NAMES`), from contiguous images, (N, H, W).
 
-    `mask` is boolean and contiguous, (N, H, W) or (1, H, W). `darkest` is the least value in each.
+    `mask` is boolean and contiguous, (N, H, W) or (1, H, W). With none, a region is what is not 0.
+    NaN or infinity in a region puts NaN in its row.
     """
-    _shapes(
-        read_only(images), as_flags(mask), darkest, out,
-        tasks=len(images), seconds=5e-10 * images.size,
-    )  # fmt: skip
+    _shapes(read_only(images), as_flags(mask), out, tasks=len(images), seconds=3e-10 * images.size)
