@@ -5,15 +5,9 @@ from typing import TYPE_CHECKING
 from fuzzymammo_kernels.runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from ._bands import (
-        BAND_STATISTICS,
-        curvelet_bands,
-        curvelet_features,
-        wavelet_bands,
-        wavelet_features,
-    )
     from ._blocks import BLOCKS, block_pseudo_zernike
     from ._cooccurrence import HARALICK, IBSI, OFFSETS
+    from ._curvelet import curvelet_bands, curvelet_features
     from ._glcm import glcm, glcm_features, glcm_region_features
     from ._grey import grey_levels
     from ._hanman import HANMAN, hanman_features
@@ -34,6 +28,7 @@ if TYPE_CHECKING:
         WaveletFeatures,
         ZernikeMoments,
     )
+    from ._wavelet import BAND_STATISTICS, wavelet_bands, wavelet_features
 
 __all__ = [
     "BAND_STATISTICS", "BLOCKS", "HANMAN", "HARALICK", "HISTOGRAM", "IBSI", "OFFSETS", "RIDGELET",
@@ -55,16 +50,8 @@ __getattr__, __dir__ = lazy_exports(
         **dict.fromkeys(
             ["moment_indices", "pseudo_zernike", "reconstruct", "zernike"], "._moments"
         ),
-        **dict.fromkeys(
-            [
-                "BAND_STATISTICS",
-                "curvelet_bands",
-                "curvelet_features",
-                "wavelet_bands",
-                "wavelet_features",
-            ],
-            "._bands",
-        ),
+        **dict.fromkeys(["BAND_STATISTICS", "wavelet_bands", "wavelet_features"], "._wavelet"),
+        **dict.fromkeys(["curvelet_bands", "curvelet_features"], "._curvelet"),
         **dict.fromkeys(["BLOCKS", "block_pseudo_zernike"], "._blocks"),
         **dict.fromkeys(["HISTOGRAM", "histogram_features"], "._histogram"),
         **dict.fromkeys(["RIDGELET", "radon", "ridgelet", "ridgelet_features"], "._ridgelet"),

@@ -1,17 +1,19 @@
 """The Radon and ridgelet transforms, and the five ridgelet features."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymammo_kernels.bands import wavelets
 from fuzzymammo_kernels.radon import cpu
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import whole_number
-from .._extras import require
+from ._batches import fill, in_cache
 from ._images import Images
-from ._wavelet import as_depth, as_wavelet
+from ._wavelet import as_depth, as_filters
 
 RIDGELET = ("metric_index", "energy", "row_index", "column_index", "heuristic")
 MOST_ANGLES = 3600
@@ -19,43 +21,35 @@ LONGEST_SIDE = 2**14
 
 
 class _Projector:
-    """Checked images, and the shape of their transform. At depth 0 that is Radon's."""
+    """Checked images, and the shape of their transform. With no `filters` that is Radon's."""
 
-    def __init__(self, images: ArrayLike, mask: ArrayLike | None, angles: int, depth: int) -> None:
-        self.source = source = Images(images, mask, "cpu")
+    def __init__(
+        self, images: Any, mask: Any, angles: int, filters: Array | None = None, depth: int = 0
+    ) -> None:
+        self._source = source = Images(images, mask, "cpu")
         if max(source.height, source.width) > LONGEST_SIDE:
             raise ValueError(
                 f"an image's sides may be {LONGEST_SIDE:,} pixels long, "
                 f"not {source.height} x {source.width}"
             )
-        self._depth, bins = depth, cpu.bin_count(source.height, source.width)
+        self._filters, self._depth = filters, depth
+        bins = cpu.bin_count(source.height, source.width)
         self.angles = whole_number("angles", angles, 1, MOST_ANGLES)
         self.length = bins + -bins % 2**depth
 
-    def projections(self) -> Iterator[tuple[slice, Array]]:
-        """Batches of (N, angles, length), with zeros after the bins."""
-        for part, pixels in self.source.float_batches(self.angles * self.length):
-            out = np.zeros((len(pixels), self.angles, self.length))
-            cpu.radon(pixels, out)
-            yield part, out
+    def transform(self, pixels: Array, out: Array) -> None:
+        """Fill `out`, (N, angles, length), with the transform."""
+        cpu.radon(pixels, out)
+        if self._filters is not None:
+            wavelets.decompose_rows(out.reshape(-1, self.length), self._filters, self._depth)
 
-    def coefficients(self, wavelet: str) -> Iterator[tuple[slice, Array]]:
-        """Each step halves the approximation in place, and puts its details after it."""
-        pywt, filters = require("pywt"), as_wavelet(wavelet)
-        for part, out in self.projections():
-            approximation = out
-            for _ in range(self._depth):
-                approximation, details = pywt.dwt(approximation, filters, "periodization")
-                half = details.shape[-1]
-                out[..., half : 2 * half] = details
-            out[..., :half] = approximation
-            yield part, out
-
-    def collect(self, batches: Iterator[tuple[slice, Array]]) -> Array:
-        out = self.source.allocate(self.angles, self.length, remedy="use fewer images or angles")
-        for part, values in batches:
-            out[part] = values
-        return self.source.deliver(out)
+    def collect(self, work: Callable[[Array, Array], None], *shape: int) -> Array:
+        """A result of `shape` for each image, which `work` fills a batch at a time."""
+        source = self._source
+        area, values = source.height * source.width, self.angles * self.length
+        out = source.allocate(*shape, remedy="use fewer images or angles")
+        seconds = 1e-10 * area * self.angles + 5e-9 * values
+        return fill(out, source, work, in_cache(max(area, values)), seconds)
 
 
 def radon(images: ArrayLike, *, angles: int = 180, mask: ArrayLike | None = None) -> Array:
@@ -82,8 +76,8 @@ def radon(images: ArrayLike, *, angles: int = 180, mask: ArrayLike | None = None
     >>> radon([[1, 2], [3, 4]], angles=2).round(9).tolist()
     [[0.0, 0.0, 4.0, 6.0, 0.0, 0.0], [0.0, 0.0, 7.0, 3.0, 0.0, 0.0]]
     """
-    projector = _Projector(images, mask, angles, 0)
-    return projector.collect(projector.projections())
+    projector = _Projector(images, mask, angles)
+    return projector.collect(projector.transform, projector.angles, projector.length)
 
 
 def ridgelet(
@@ -115,8 +109,8 @@ def ridgelet(
     >>> ridgelet(np.ones((256, 256))).shape
     (180, 368)
     """
-    projector = _Projector(images, mask, angles, as_depth(depth))
-    return projector.collect(projector.coefficients(wavelet))
+    projector = _Projector(images, mask, angles, as_filters(wavelet), as_depth(depth))
+    return projector.collect(projector.transform, projector.angles, projector.length)
 
 
 def ridgelet_features(
@@ -127,7 +121,12 @@ def ridgelet_features(
     angles: int = 180,
     mask: ArrayLike | None = None,
 ) -> Array:
-    """The five features `RIDGELET` of the coefficients of `ridgelet`, whose options it takes.
+    """The five features `RIDGELET` of the coefficients of `ridgelet`.
+
+    Parameters
+    ----------
+    images, wavelet, depth, angles, mask
+        As in `ridgelet`.
 
     Returns
     -------
@@ -154,15 +153,11 @@ def ridgelet_features(
     >>> round(float(energy), 6) == 4**2 + 6**2 + 7**2 + 3**2
     True
     """
-    projector = _Projector(images, mask, angles, as_depth(depth))
-    i, j = np.arange(1.0, projector.angles + 1), np.arange(1.0, projector.length + 1)
-    one_i, one_j = np.ones_like(i), np.ones_like(j)
-    by_row = np.stack([1 / i, one_i, 1 / i**2, one_i], axis=1)
-    by_column = np.stack([1 / j, one_j, one_j, 1 / j**2])
-    out = projector.source.allocate(len(RIDGELET))
-    for part, values in projector.coefficients(wavelet):
-        # Not BLAS, whose threads would compete with the caller's and change the rounding.
-        rows = np.einsum("nij,fj->nif", values * values, by_column)
-        out[part, :4] = (rows * by_row).sum(axis=1)
-        out[part, 4] = (np.einsum("nij,j->ni", values, j) * i).sum(axis=1)
-    return projector.source.deliver(out)
+    projector = _Projector(images, mask, angles, as_filters(wavelet), as_depth(depth))
+
+    def describe(pixels: Array, out: Array) -> None:
+        coefficients = np.empty((len(pixels), projector.angles, projector.length))
+        projector.transform(pixels, coefficients)
+        cpu.ridgelet_sums(coefficients, out)
+
+    return projector.collect(describe, len(RIDGELET))

@@ -15,15 +15,9 @@ from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of
-from ._bands import (
-    BAND_STATISTICS,
-    curvelet_bands,
-    curvelet_features,
-    wavelet_bands,
-    wavelet_features,
-)
 from ._blocks import BLOCKS, block_pseudo_zernike
 from ._cooccurrence import HARALICK, OFFSETS, Offsets, as_names, as_offsets
+from ._curvelet import curvelet_bands, curvelet_features
 from ._glcm import glcm_features
 from ._grey import ValueRange
 from ._hanman import HANMAN, hanman_features
@@ -32,6 +26,7 @@ from ._maps import texture_maps
 from ._moments import KINDS, moment_indices, pseudo_zernike, zernike
 from ._ridgelet import RIDGELET, ridgelet_features
 from ._shape import SHAPE, shape_features
+from ._wavelet import BAND_STATISTICS, wavelet_bands, wavelet_features
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 import pywt
 from curvelets.numpy import UDCT
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fuzzymammo import features
+
+WAVELETS = pywt.wavelist(kind="discrete")
 
 
 def statistics(bands):
@@ -21,11 +25,18 @@ def test_haar_bands_are_sums_and_differences_of_four_pixels(rng):
     np.testing.assert_allclose(features.wavelet_features(image, wavelet="haar", depth=1), expected)
 
 
-def test_wavelet_bands_come_as_pywavelets_lists_them(rng):
-    image = rng.random((131, 120))
-    approximation, *details = pywt.wavedec2(image, "db4", level=4)
+@pytest.mark.filterwarnings("ignore:Level value")
+@given(st.integers(1, 90), st.integers(1, 90), st.sampled_from(WAVELETS), st.integers(1, 5))
+def test_wavelet_bands_are_those_of_pywavelets(height, width, wavelet, depth):
+    image = np.random.default_rng(height).normal(size=(height, width))
+    approximation, *details = pywt.wavedec2(image, wavelet, level=depth)
     expected = statistics([approximation, *(band for step in details for band in step)])
-    np.testing.assert_allclose(features.wavelet_features(image), expected, 1e-9)
+    found = features.wavelet_features(image, wavelet=wavelet, depth=depth)
+    np.testing.assert_allclose(found, expected, 1e-9, 1e-12)
+
+
+def test_every_filter_has_the_even_length_that_the_kernels_assume():
+    assert not any(pywt.Wavelet(name).dec_len % 2 for name in WAVELETS)
 
 
 def test_wavelet_bands_are_named_for_the_stripes_that_they_see():
@@ -66,3 +77,12 @@ def test_flat_images_of_any_size(shape):
     for function, gain in ((features.wavelet_features, 16), (features.curvelet_features, 4)):
         found = function(np.full(shape, -3)).ravel()
         np.testing.assert_allclose(found, 3 * gain * np.eye(len(found))[0], atol=1e-10)
+
+
+def test_a_stack_long_enough_for_threads_keeps_its_order_and_its_errors(rng):
+    images = rng.random((150, 64, 64))
+    found = features.curvelet_features(images)
+    np.testing.assert_array_equal(found[::13], features.curvelet_features(images[::13]))
+    images[140, 5, 5] = np.nan
+    with pytest.raises(ValueError, match="NaN or infinity"):
+        features.curvelet_features(images)

@@ -45,7 +45,7 @@ def test_the_type_of_the_pixels_does_not_matter_and_they_are_left_alone(rng, fun
 
 
 @each_function
-@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 def test_a_missing_pixel_is_refused_unless_masked(rng, function, bad):
     image, mask = rng.random((15, 15)) * 255, np.ones((15, 15), bool)
     mask[7, 7] = False

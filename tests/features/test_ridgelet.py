@@ -62,16 +62,17 @@ def test_projections_agree_with_scikit_image():
     np.testing.assert_allclose(found[:, trim:-trim], theirs, atol=0.01 * theirs.max())
 
 
-@pytest.mark.parametrize(("wavelet", "depth"), [("db4", 3), ("haar", 1), ("bior2.2", 2)])
-def test_the_transform_inverts_to_the_projections(rng, wavelet, depth):
-    image = rng.random((50, 41))
-    found, projections = (
-        features.ridgelet(image, wavelet=wavelet, depth=depth),
-        features.radon(image),
+@pytest.mark.filterwarnings("ignore:Level value")
+@given(st.integers(1, 60), st.sampled_from(pywt.wavelist(kind="discrete")), st.integers(1, 8))
+def test_each_projection_is_decomposed_as_by_pywavelets(height, wavelet, depth):
+    image = np.random.default_rng(height).random((height, 21))
+    projections = features.radon(image, angles=3)
+    padded = np.pad(projections, ((0, 0), (0, -projections.shape[1] % 2**depth)))
+    np.testing.assert_allclose(
+        features.ridgelet(image, wavelet=wavelet, depth=depth, angles=3),
+        np.hstack(pywt.wavedec(padded, wavelet, "periodization", depth)),
+        atol=1e-10,
     )
-    bands = np.split(found, [found.shape[1] >> step for step in range(depth, 0, -1)], axis=1)
-    expected = np.pad(projections, ((0, 0), (0, found.shape[1] - projections.shape[1])))
-    np.testing.assert_allclose(pywt.waverec(bands, wavelet, "periodization"), expected, atol=1e-9)
 
 
 def test_a_line_shows_in_the_details_at_its_own_angle():

@@ -1,5 +1,1 @@
-"""Parallel projections of an image."""
-
-from ..runtime.lazy import lazy_exports
-
-__getattr__, __dir__ = lazy_exports(__name__, {"cpu": ""})
+"""Parallel projections of an image, and the sums that describe their ridgelets."""

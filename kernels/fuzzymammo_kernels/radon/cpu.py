@@ -5,11 +5,12 @@ the rows, each slid sideways as a whole: two weights serve a row, and its pixels
 The sum is then shared among bins one pixel wide. The other rays do the same with the columns.
 """
 
+import functools
 import math
 
 import numpy as np
 
-from ..runtime.compile import Array, read_only, routine, step, unsigned
+from ..runtime.compile import Array, read_only, routine, serial, step, unsigned
 from ..runtime.lanewise import maximum, minimum, multiply_add
 from ..runtime.parallel import Parallel
 from ..runtime.vectors import load, store
@@ -104,13 +105,47 @@ def _project(
             )
 
 
-def radon(images: Array, out: Array) -> None:
-    """Fill the first `bin_count` places of `out`, (N, angles, length), from float64 (N, H, W)."""
-    theta = np.arange(out.shape[1]) * (np.pi / out.shape[1])
+@functools.lru_cache(maxsize=8)
+def _rays(angles: int) -> tuple[Array, Array, Array]:
+    """Each angle's slide from line to line, its bins' width, and whether the lines are rows."""
+    theta = np.arange(angles) * (np.pi / angles)
     across, down = np.cos(theta), -np.sin(theta)  # A pixel's step along the bins.
     upright = abs(across) >= abs(down)
     along, between = np.where(upright, across, down), np.where(upright, down, across)
+    return between / along, 1 / along, upright
+
+
+def radon(images: Array, out: Array) -> None:
+    """Fill `out`, (N, angles, length), from float64 (N, H, W). Zeros follow `bin_count` bins."""
+    angles, bins = out.shape[1], bin_count(*images.shape[1:])
+    out[..., bins:] = 0.0
     _project(
-        read_only(images), between / along, 1 / along, upright, bin_count(*images.shape[1:]), out,
-        tasks=2 * len(images), seconds=1e-10 * images.size * len(theta),
+        read_only(images), *_rays(angles), bins, out,
+        tasks=2 * len(images), seconds=1e-10 * images.size * angles,
     )  # fmt: skip
+
+
+@serial
+def ridgelet_sums(coefficients: Array, out: Array) -> None:
+    """Fill `out`, (N, 5), with the sums of R^2 over ij, 1, i^2 and j^2, and of R i j."""
+    count, angles, length = coefficients.shape
+    for index in range(count):
+        sums = np.zeros((4, length))  # Down the columns first, as that vectorises.
+        for row in range(angles):
+            i = row + 1.0
+            inverse, values = 1 / i, coefficients[index, row]
+            for column in range(length):
+                square = values[column] * values[column]
+                sums[0, column] += square * inverse
+                sums[1, column] += square
+                sums[2, column] += square * inverse * inverse
+                sums[3, column] += values[column] * i
+        own = out[index]
+        own[:] = 0.0
+        for column in range(length):
+            j = column + 1.0
+            own[0] += sums[0, column] / j
+            own[1] += sums[1, column]
+            own[2] += sums[2, column]
+            own[3] += sums[1, column] / (j * j)
+            own[4] += sums[3, column] * j

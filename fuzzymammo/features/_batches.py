@@ -1,0 +1,45 @@
+"""Takes images through a transform of several steps, in small batches and on several threads."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fuzzymammo_kernels.runtime.compile import Array
+
+from .._threads import in_threads
+from ._images import Images, refuse_non_finite
+
+
+def in_cache(values: int) -> int:
+    """How many images, of so many float `values` each, one step can hand the next in the cache."""
+    return 2**17 // values
+
+
+def fill(
+    out: Array,
+    source: Images,
+    work: Callable[[Array, Array], None],
+    size: int,
+    seconds: float,
+    dtype: Any = np.float64,
+) -> Array:
+    """Have ``work(pixels, its part of out)`` fill an allocated result, and deliver that.
+
+    Pixels come `size` images at a time, or one: (N, H, W), contiguous, finite, of `dtype`, and 0
+    outside the mask. An image takes about `seconds`.
+    """
+
+    def run(batch: tuple[slice, Array, Any]) -> None:
+        part, pixels, mask = batch
+        inside = pixels if mask is None else np.where(mask, pixels, 0)
+        if source.dtype.kind == "f":
+            refuse_non_finite(np.array([inside.min(), inside.max()]))
+        work(inside.astype(dtype, copy=False), out[part])
+
+    size = max(1, size)
+    # A lone batch stays on this thread, where a kernel may still share it out.
+    seconds = seconds * source.count if source.count > size else 0
+    for _ in in_threads(run, source.batches(size), seconds):
+        pass
+    return source.deliver(out)

@@ -1,0 +1,1 @@
+"""Wavelet and curvelet sub-bands, and the statistics of their magnitudes."""
