@@ -2,47 +2,59 @@
 
 import functools
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymammo_kernels.moments import cpu
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._checks import whole_number
+from ._batches import fill
 from ._images import Images
-from ._moments import moment_indices, pseudo_zernike
+from ._moments import HIGHEST_ORDER, _layout
 
 BLOCKS = (
     "whole", "top_left", "top_right", "bottom_left", "bottom_right",
     "top", "middle", "bottom", "left", "center", "right",
 )  # fmt: skip
 _GRIDS = ((1, 1), (2, 2), (3, 1), (1, 3))
+_SHARING = 16  # Images that the kernel serves with one set of polynomials.
+
+Box = tuple[tuple[int, int], ...]  # (start, stop) of the rows and of the columns.
 
 
-def _cut(length: int, parts: int) -> list[slice]:
+def _cut(length: int, parts: int) -> Iterator[tuple[int, int]]:
     """At the nearest pixel, so that the two outer thirds are equal."""
-    edges = [(length * part + (parts - 1) // 2) // parts for part in range(parts + 1)]
-    return list(itertools.starmap(slice, itertools.pairwise(edges)))
+    return itertools.pairwise((length * n + (parts - 1) // 2) // parts for n in range(parts + 1))
 
 
-def _around_disc(*block: slice) -> tuple[slice, ...]:
+def _shape(box: Box) -> tuple[int, ...]:
+    return tuple(stop - start for start, stop in box)
+
+
+def _around_disc(box: Box) -> Box:
     """Trimming two opposite ends alike moves neither the disc nor the pixels within it."""
-    side = min(cut.stop - cut.start for cut in block)
-    trims = [(cut.stop - cut.start - side) // 2 for cut in block]
-    return tuple(slice(cut.start + n, cut.stop - n) for cut, n in zip(block, trims, strict=True))
+    trims = [(length - min(_shape(box))) // 2 for length in _shape(box)]
+    return tuple((start + n, stop - n) for (start, stop), n in zip(box, trims, strict=True))
 
 
 @functools.lru_cache(maxsize=64)
-def _boxes_by_shape(height: int, width: int) -> list[tuple[list[int], list[tuple[slice, ...]]]]:
-    """Places in `BLOCKS` and their boxes, grouped so that one call shares its polynomials."""
+def _plan(height: int, width: int, order: int) -> tuple[list[list[Box]], Array, Array]:
+    """Distinct boxes grouped by shape; each result's place among their sums; and its factor."""
     boxes = [
-        _around_disc(*block)
+        _around_disc(block)
         for rows, columns in _GRIDS
         for block in itertools.product(_cut(height, rows), _cut(width, columns))
     ]
-    groups: dict[tuple[int, ...], list[int]] = {}
-    for place, box in enumerate(boxes):
-        groups.setdefault(tuple(cut.stop - cut.start for cut in box), []).append(place)
-    return [(places, [boxes[place] for place in places]) for places in groups.values()]
+    distinct = sorted(set(boxes), key=_shape)
+    indices, places = _layout(order, True)
+    return (
+        [list(group) for _, group in itertools.groupby(distinct, _shape)],
+        np.add.outer([distinct.index(box) * len(places) for box in boxes], places),
+        np.outer([4 / np.pi / min(_shape(box)) ** 2 for box in boxes], indices[:, 0] + 1),
+    )
 
 
 def block_pseudo_zernike(
@@ -71,7 +83,6 @@ def block_pseudo_zernike(
 
     Examples
     --------
-    >>> import numpy as np
     >>> block_pseudo_zernike(np.ones((2, 256, 256))).shape
     (2, 11, 45)
     """
@@ -80,10 +91,19 @@ def block_pseudo_zernike(
         raise ValueError(
             f"an image of {source.height} x {source.width} has no thirds: it must be at least 3 x 3"
         )
-    out = source.allocate(len(BLOCKS), len(moment_indices(order)))
-    for part, pixels, inside in source.batches():
-        pixels = pixels if inside is None else np.where(inside, pixels, 0)
-        for places, boxes in _boxes_by_shape(source.height, source.width):
-            blocks = np.stack([pixels[:, *box] for box in boxes], axis=1)
-            out[part, places] = pseudo_zernike(blocks, order=order, magnitudes=True)
-    return source.deliver(out)
+    order = whole_number("order", order, 0, HIGHEST_ORDER)
+    groups, places, factors = _plan(source.height, source.width, order)
+
+    def describe(pixels: Array, out: Array) -> None:
+        magnitudes = []
+        for boxes in groups:
+            blocks = np.concatenate([pixels[:, a:b, c:d] for (a, b), (c, d) in boxes], axis=1)
+            blocks = blocks.reshape(len(pixels) * len(boxes), -1, blocks.shape[2])
+            sums = cpu.moments(blocks, None, order, True, places.shape[1])
+            magnitudes.append(abs(sums).reshape(len(pixels), -1))
+        np.multiply(np.concatenate(magnitudes, axis=1).take(places, axis=1), factors, out=out)
+
+    area = source.height * source.width
+    size = max(2**19 // (area + places.size), min(_SHARING, 2**24 // area))
+    seconds = (area + 1000) * (1e-9 + 1e-11 * places.size)
+    return fill(source.allocate(*places.shape), source, describe, size, seconds, source.dtype)
