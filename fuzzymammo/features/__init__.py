@@ -7,6 +7,14 @@ from fuzzymammo_kernels.runtime.lazy import lazy_exports
 if TYPE_CHECKING:
     from ._blocks import BLOCKS, block_pseudo_zernike
     from ._cooccurrence import HARALICK, IBSI, OFFSETS
+    from ._cpu_transformers import (
+        BlockPseudoZernike,
+        CurveletFeatures,
+        HistogramFeatures,
+        RidgeletFeatures,
+        ShapeFeatures,
+        WaveletFeatures,
+    )
     from ._curvelet import curvelet_bands, curvelet_features
     from ._glcm import glcm, glcm_features, glcm_region_features
     from ._grey import grey_levels
@@ -16,18 +24,7 @@ if TYPE_CHECKING:
     from ._moments import moment_indices, pseudo_zernike, reconstruct, zernike
     from ._ridgelet import RIDGELET, radon, ridgelet, ridgelet_features
     from ._shape import SHAPE, shape_features
-    from ._transformers import (
-        BlockPseudoZernike,
-        CurveletFeatures,
-        GLCMFeatures,
-        HanmanFeatures,
-        HistogramFeatures,
-        RidgeletFeatures,
-        ShapeFeatures,
-        TextureMaps,
-        WaveletFeatures,
-        ZernikeMoments,
-    )
+    from ._transformers import GLCMFeatures, HanmanFeatures, TextureMaps, ZernikeMoments
     from ._wavelet import BAND_STATISTICS, wavelet_bands, wavelet_features
 
 __all__ = [
@@ -57,19 +54,18 @@ __getattr__, __dir__ = lazy_exports(
         **dict.fromkeys(["RIDGELET", "radon", "ridgelet", "ridgelet_features"], "._ridgelet"),
         **dict.fromkeys(["SHAPE", "shape_features"], "._shape"),
         **dict.fromkeys(
+            ["GLCMFeatures", "HanmanFeatures", "TextureMaps", "ZernikeMoments"], "._transformers"
+        ),
+        **dict.fromkeys(
             [
                 "BlockPseudoZernike",
                 "CurveletFeatures",
-                "GLCMFeatures",
-                "HanmanFeatures",
                 "HistogramFeatures",
                 "RidgeletFeatures",
                 "ShapeFeatures",
-                "TextureMaps",
                 "WaveletFeatures",
-                "ZernikeMoments",
             ],
-            "._transformers",
+            "._cpu_transformers",
         ),
     },
 )

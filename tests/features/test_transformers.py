@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 
 from fuzzymammo import features
 from tests import reference
@@ -32,8 +33,6 @@ def test_a_map_has_a_column_for_each_pixel(rng):
     np.testing.assert_allclose(
         column(maps, images, "contrast_1_4"), np.array(expected)[:, 0, 1, 4], 1e-6
     )
-    with pytest.raises(ValueError, match="samples, H, W"):
-        maps.fit(images[0])
 
 
 @pytest.mark.parametrize(
@@ -81,5 +80,35 @@ def test_a_function_gives_each_image_its_own_mask(rng):
     assert areas.tolist() == [len(pixels) for pixels in bright]
     means = column(features.HistogramFeatures(mask=is_bright), list(images), "mean")
     np.testing.assert_allclose(means, [pixels.mean() for pixels in bright])
+
+
+@pytest.mark.parametrize("container", [list, lambda images: np.array(images, object)])
+def test_rows_keep_the_order_of_images_of_mixed_sizes_and_types(rng, monkeypatch, container):
+    monkeypatch.setattr(features._tables, "_STACK_PIXELS", 60)
+    images = [
+        (200 * rng.random((4 + index % 3, 5))).astype([np.uint8, float][index % 4 == 1])
+        for index in range(20)
+    ]
+    table = features.ShapeFeatures(mask=is_bright).fit_transform(container(images))
+    expected = [features.shape_features(image, mask=is_bright(image)) for image in images]
+    np.testing.assert_array_equal(table, expected)
+
+
+@pytest.mark.parametrize(
+    "X", [np.ones((4, 4)), np.ones((0, 4, 4)), np.ones((2, 2, 4, 4)), [], None, np.array(1)]
+)
+def test_what_is_not_a_list_of_images_is_refused(X):
     with pytest.raises(ValueError, match="samples, H, W"):
-        features.ShapeFeatures(mask=is_bright).fit(images[:0])
+        features.ShapeFeatures().fit(X)
+
+
+def test_masked_arrays_in_a_list_do_not_lose_their_masks_unnoticed():
+    with pytest.raises(ValueError, match="masked array"):
+        features.HistogramFeatures().fit([np.ma.masked_equal([[0, 9]], 0)])
+
+
+def test_a_transformer_must_be_fitted():
+    with pytest.raises(NotFittedError):
+        features.ShapeFeatures().transform(np.ones((1, 4, 4)))
+    with pytest.raises(NotFittedError):
+        features.ShapeFeatures().get_feature_names_out()
