@@ -26,6 +26,7 @@ class BlockPseudoZernike(ImagesToTable):
 
     Examples
     --------
+    >>> import numpy as np
     >>> BlockPseudoZernike().fit_transform(np.ones((2, 30, 30))).shape
     (2, 495)
     """
@@ -48,6 +49,7 @@ class WaveletFeatures(ImagesToTable):
 
     Examples
     --------
+    >>> import numpy as np
     >>> WaveletFeatures("haar", depth=2).fit_transform(np.ones((3, 16, 16))).shape
     (3, 14)
     """
@@ -71,6 +73,7 @@ class CurveletFeatures(ImagesToTable):
 
     Examples
     --------
+    >>> import numpy as np
     >>> CurveletFeatures(scales=3).fit_transform(np.ones((2, 16, 16))).shape
     (2, 16)
     """
@@ -92,6 +95,7 @@ class RidgeletFeatures(ImagesToTable):
 
     Examples
     --------
+    >>> import numpy as np
     >>> RidgeletFeatures(angles=12).fit_transform(np.ones((2, 16, 16))).shape
     (2, 5)
     """
@@ -137,6 +141,7 @@ class ShapeFeatures(ImagesToTable):
 
     Examples
     --------
+    >>> import numpy as np
     >>> images = np.arange(32).reshape(2, 4, 4)
     >>> ShapeFeatures(mask=lambda image: image > 12).fit_transform(images)[:, 0]
     array([ 3., 16.])

@@ -24,6 +24,7 @@ class HanmanFeatures(LevelsToTable, OnEitherDevice):
 
     Examples
     --------
+    >>> import numpy as np
     >>> images = np.zeros((3, 32, 48), np.uint8)
     >>> HanmanFeatures("Fe4", window=16).fit(images).get_feature_names_out()[:2]
     array(['Fe4_0_0', 'Fe4_0_1'], dtype=object)
@@ -78,6 +79,7 @@ class TextureMaps(LevelsToTable, OnEitherDevice):
 
     Examples
     --------
+    >>> import numpy as np
     >>> TextureMaps("contrast", window=3).fit_transform(np.zeros((2, 4, 5), np.uint8)).shape
     (2, 20)
     """
@@ -102,6 +104,7 @@ class ZernikeMoments(OnEitherDevice):
 
     Examples
     --------
+    >>> import numpy as np
     >>> ZernikeMoments(2).fit_transform([np.ones((30, 30)), np.ones((41, 50))]).shape
     (2, 6)
     """
