@@ -4,46 +4,43 @@ A table is (attributes, rows). Rows that agree on a set of attributes form a blo
 positive region is the rows whose block holds one class only.
 """
 
-import operator
-from itertools import accumulate
-
 import numpy as np
 from scipy.special import xlogy
 
+from fuzzymammo_kernels.rough import cuts, doubt, rules
 from fuzzymammo_kernels.runtime.compile import Array
 
-ANY = -1  # In a rule, an attribute that is not tested.
+from .._threads import in_threads
+
+_CELLS_AT_ONCE = 2**16
+_SECONDS_PER_CELL = 40e-9
 
 
-def _class_counts(blocks: Array, labels: Array, classes: int) -> Array:
-    """(classes, blocks)"""
-    size = blocks.max() + 1
-    return np.bincount(labels * size + blocks, minlength=classes * size).reshape(classes, size)
+def _n_log_n(count: int) -> Array:
+    return xlogy(np.arange(count + 1), np.arange(count + 1))
 
 
-def _undecided(blocks: Array, labels: Array, classes: int) -> Array:
-    """Whether each row lies outside the positive region."""
-    return (np.count_nonzero(_class_counts(blocks, labels, classes), axis=0) > 1)[blocks]
+def discretise(X: Array, labels: Array, classes: int, bins: int) -> tuple[Array, Array]:
+    """Each feature's ascending cuts, (features, bins - 1), and the table of intervals."""
+    found, table = np.full((X.shape[1], bins - 1), np.inf), np.empty(X.shape[::-1], np.int8)
+    n_log_n, width = _n_log_n(len(X)), max(1, _CELLS_AT_ONCE // len(X))
+
+    def cut(start: int) -> None:
+        part = slice(start, start + width)
+        columns = X[:, part].T.copy()
+        orders = np.argsort(columns, axis=1)
+        cuts.discretise(columns, orders, labels, classes, n_log_n, found[part], table[part])
+
+    list(in_threads(cut, range(0, len(table), width), X.size * _SECONDS_PER_CELL))
+    return np.sort(found, axis=1), table
 
 
-def _blocks(table: Array) -> Array:
-    blocks = np.zeros(table.shape[1], np.intp)
-    for values in table:
-        blocks = _refined(blocks, values)
-    return blocks
-
-
-def _refined(blocks: Array, values: Array) -> Array:
-    return np.unique(blocks * (int(values.max()) + 1) + values, return_inverse=True)[1]
-
-
-def _doubt(blocks: Array, labels: Array, classes: int) -> tuple[int, float]:
-    """The rows outside the positive region, and the entropy of their classes within blocks."""
-    counts = _class_counts(blocks, labels, classes)
-    sizes = counts.sum(axis=0)
-    mixed = counts.max(axis=0) < sizes
-    counts, sizes = counts[:, mixed], sizes[mixed]
-    return int(sizes.sum()), round(xlogy(sizes, sizes).sum() - xlogy(counts, counts).sum(), 9)
+def _blocks(table: Array) -> tuple[Array, Array]:
+    """Each block's first row, and each row's block."""
+    rows = np.zeros((table.shape[1], len(table) + 1), np.int8)  # Never without a byte.
+    rows[:, 1:] = table.T
+    keys = rows.view(f"V{rows.shape[1]}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 def find_reduct(table: Array, labels: Array, classes: int) -> tuple[Array, float]:
@@ -53,58 +50,42 @@ def find_reduct(table: Array, labels: Array, classes: int) -> tuple[Array, float
     Entropy breaks ties, and must be matched too: where classes overlap in every block the degree
     is 0, which no attributes at all would reach.
     """
-    outside, entropy = _doubt(_blocks(table), labels, classes)
+    everyone, n_log_n = np.arange(len(labels)), _n_log_n(len(labels))
+    flat = np.zeros((1, len(labels)), np.int8)
 
-    def suffices(doubt: tuple[int, float]) -> bool:
-        return doubt[0] == outside and doubt[1] < entropy + 1e-6
+    def doubt_under(attributes: Array) -> Array:
+        """The rows outside the positive region, and the entropy of their classes within blocks."""
+        blocks = _blocks(attributes)[1]
+        return np.ravel(doubt.doubts(flat, everyone, blocks, labels, classes, n_log_n))
+
+    least_outside, least_entropy = doubt_under(table)
+
+    def suffices(outside: int, entropy: float) -> bool:
+        return outside == least_outside and entropy < least_entropy + 1e-6
 
     chosen: list[int] = []
-    rows, blocks, levels = np.arange(len(labels)), np.zeros_like(labels), int(table.max()) + 1
-    doubt = _doubt(blocks, labels, classes)
-    while not suffices(doubt):
-        left, left_labels = table[:, rows], labels[rows]
-        doubt, best = min(
-            (_doubt(blocks * levels + left[attribute], left_labels, classes), attribute)
-            for attribute in range(len(table))
-            if attribute not in chosen
-        )
+    rows, blocks, is_done = everyone, np.zeros_like(labels), suffices(*doubt_under(flat))
+    while not is_done:
+        outside, entropies = doubt.doubts(table, rows, blocks, labels, classes, n_log_n)
+        outside[chosen] = len(labels) + 1
+        best = int(np.lexsort((entropies.round(9), outside))[0])
         chosen.append(best)
-        blocks = _refined(blocks, left[best])
-        undecided = _undecided(blocks, left_labels, classes)  # The others stay decided.
-        rows, blocks = rows[undecided], blocks[undecided]
+        is_done = suffices(outside[best], entropies[best])
+        blocks = blocks * doubt.MOST_INTERVALS + table[best, rows]
+        _, firsts, blocks = np.unique(blocks, return_index=True, return_inverse=True)
+        own = labels[rows]
+        undecided = np.bincount(blocks, own != own[firsts][blocks])[blocks] > 0
+        rows, blocks = rows[undecided], blocks[undecided]  # The others stay decided.
     for attribute in chosen[::-1]:
         others = [other for other in chosen if other != attribute]
-        if suffices(_doubt(_blocks(table[others]), labels, classes)):
+        if suffices(*doubt_under(table[others])):
             chosen = others
-    return np.array(chosen, np.intp), 1 - outside / len(labels)
-
-
-def _as_set(flags: Array) -> int:
-    """A set of rows as the bits of one integer, so that ``&`` intersects."""
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+    return np.array(chosen, np.intp), float(1 - least_outside / len(labels))
 
 
 def induce_rules(table: Array, labels: Array, classes: int) -> tuple[Array, Array]:
-    """Conditions, (rules, attributes), and the rows of each class that meet them.
-
-    Each block gives a rule. It sheds each condition, the last first, without which it still
-    covers no row of another class. The rule of a mixed block stays as narrow as the block.
-    """
-    having = [[_as_set(values == value) for value in range(values.max() + 1)] for values in table]
-    members = [_as_set(labels == label) for label in range(classes)]
-    everyone, blocks = (1 << len(labels)) - 1, _blocks(table)
-    mixed, rules = _undecided(blocks, labels, classes), {}
-    for row in np.unique(blocks, return_index=True)[1]:
-        conditions = table[:, row].tolist()
-        meeting = [sets[value] for sets, value in zip(having, conditions, strict=True)]
-        earlier = list(accumulate(meeting, operator.and_, initial=everyone))
-        forbidden = everyone ^ (earlier[-1] if mixed[row] else members[labels[row]])
-        covered = everyone
-        for place in reversed(range(len(conditions))):
-            if earlier[place] & covered & forbidden:
-                covered &= meeting[place]
-            else:
-                conditions[place] = ANY
-        rules[tuple(conditions)] = [(covered & rows).bit_count() for rows in members]
-    ranked = sorted(rules, key=lambda rule: -sum(rules[rule]))
-    return np.array(ranked, np.int8), np.array([rules[rule] for rule in ranked])
+    """The distinct rules of the blocks, and their votes, the best supported first."""
+    conditions, votes = rules.from_rows(table, labels, classes, _blocks(table)[0])
+    distinct = _blocks(conditions.T)[0]
+    ranked = distinct[np.lexsort((distinct, -votes[distinct].sum(axis=1)))]
+    return conditions[ranked], votes[ranked]

@@ -1,53 +1,21 @@
 """Classification by rules from rough-set analysis."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import xlogy
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from fuzzymammo_kernels.rough.doubt import MOST_INTERVALS
+from fuzzymammo_kernels.rough.rules import ANY, vote
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import whole_number
-from .._training import training_table
-from ._reducts import ANY, find_reduct, induce_rules
+from .._training import checked_table, training_table
+from ._reducts import discretise, find_reduct, induce_rules
 from ._tables import names_of, one_score_if_binary
-
-_ENTRIES_AT_ONCE = 2**18
-
-
-def _cuts(values: Array, truth: Array, n_log_n: Array, count: int) -> Array:
-    """`count` cuts, each the one that lowers class entropy most. Spare ones are infinite.
-
-    `truth` is one-hot, (classes, rows). A decision tree would do this too, but in float32.
-    """
-    order = np.argsort(values)
-    values, below = values[order], np.pad(truth[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
-
-    def entropy(counts: Array) -> Array:
-        return n_log_n[counts.sum(axis=0)] - n_log_n[counts].sum(axis=0)
-
-    def best_cut(start: int, stop: int) -> tuple[float, int, int, int]:
-        whole = below[:, stop, None] - below[:, start, None]
-        left = below[:, start:stop] - below[:, start, None]
-        gains = entropy(whole) - entropy(left) - entropy(whole - left)
-        gains[1:][values[start + 1 : stop] == values[start : stop - 1]] = -1
-        place = int(gains.argmax())
-        return gains[place], start, start + place, stop
-
-    cuts, candidates = np.full(count, np.inf), [best_cut(0, len(values))]
-    for made in range(count):
-        candidates.sort()
-        _, start, place, stop = candidates.pop()
-        if place == start:
-            break
-        middle = values[place - 1] / 2 + values[place] / 2
-        cuts[made] = middle if middle < values[place] else values[place - 1]
-        candidates += [best_cut(start, place), best_cut(place, stop)]
-    return np.sort(cuts)
 
 
 class RoughSetClassifier(ClassifierMixin, BaseEstimator):
@@ -95,37 +63,18 @@ class RoughSetClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Discretise, find a reduct, and make its rules."""
-        bins = whole_number("n_bins", self.n_bins, 2, 64)
+        bins = whole_number("n_bins", self.n_bins, 2, MOST_INTERVALS)
         X, self.classes_, labels = training_table(self, X, y)
-        classes, sizes = len(self.classes_), np.arange(len(X) + 1)
-        truth, n_log_n = labels == np.arange(classes)[:, None], xlogy(sizes, sizes)
-        self.class_prior_ = truth.mean(axis=1)
-        self.cuts_ = np.array([_cuts(values, truth, n_log_n, bins - 1) for values in X.T])
-        table = self._intervals(X, np.arange(X.shape[1]))
+        classes, self.class_prior_ = len(self.classes_), np.bincount(labels) / len(labels)
+        self.cuts_, table = discretise(X, labels, classes, bins)
         self.reduct_, self.dependency_ = find_reduct(table, labels, classes)
         self.conditions_, self.votes_ = induce_rules(table[self.reduct_], labels, classes)
         return self
 
-    def _intervals(self, X: Array, features: Array) -> Array:
-        """(features, rows)"""
-        table = np.empty((len(features), len(X)), np.int8)
-        for row, feature in zip(table, features, strict=True):
-            row[:] = np.searchsorted(self.cuts_[feature], X[:, feature])
-        return table
-
     def predict_proba(self, X: Any) -> Array:
         """Shares of the votes, (samples, classes)."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        table, votes = self._intervals(X, self.reduct_), np.empty((len(X), len(self.classes_)))
-        asked, ballots = self.conditions_.T[:, None], self.votes_.astype(float)
-        intervals = np.arange(self.cuts_.shape[1] + 1, dtype=np.int16)[:, None]
-        gaps = np.where(asked == ANY, 0, np.abs(asked - intervals))  # (kept, intervals, rules)
-        for rows in gen_batches(len(X), max(1, _ENTRIES_AT_ONCE // len(self.votes_))):
-            misses = np.zeros((rows.stop - rows.start, len(self.votes_)), np.int32)
-            for gap, values in zip(gaps, table[:, rows], strict=True):
-                misses += gap[values]
-            votes[rows] = (misses == misses.min(axis=1, keepdims=True)) @ ballots
+        X = checked_table(self, X)
+        votes = vote(X[:, self.reduct_], self.cuts_[self.reduct_], self.conditions_, self.votes_)
         return (votes + self.class_prior_) / (votes.sum(axis=1, keepdims=True) + 1)
 
     def decision_function(self, X: Any) -> Array:
@@ -145,6 +94,7 @@ class RoughSetClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         names, digits = names_of(self, feature_names), whole_number("digits", digits, 1, 17)
 
+        @functools.cache
         def test(feature: int, interval: int) -> str:
             low, high = np.r_[-np.inf, self.cuts_[feature], np.inf][interval : interval + 2]
             above = f"{low:.{digits}g} < " if low > -np.inf else ""

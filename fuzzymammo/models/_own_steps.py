@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from fuzzymammo_kernels.rough.rules import ANY
 from fuzzymammo_kernels.runtime import devices
 
 from .. import classify, segment, select
 from ..classify._machines import KERNELS
-from ..classify._reducts import ANY
 from ..methods import mm_anfis
 from ._fields import Fields
 

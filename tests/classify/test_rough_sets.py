@@ -17,10 +17,10 @@ def intervals(model, X):
     return (X[..., None] > model.cuts_).sum(axis=2)
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(
     seed=st.integers(0, 2**32),
-    count=st.integers(3, 70),
+    count=st.integers(3, 70) | st.just(200),
     features=st.integers(1, 7),
     bins=st.integers(2, 5),
 )
@@ -41,6 +41,15 @@ def test_reduct_rules_and_votes_meet_their_definitions(seed, count, features, bi
 
     meets = np.array([misses(row) == 0 for row in reduced])
     np.testing.assert_array_equal(model.votes_, meets.T @ np.eye(3)[y])
+    assert meets.any(axis=1).all()
+    assert len(np.unique(model.conditions_, axis=0)) == len(model.conditions_)
+    for rule, votes in zip(model.conditions_, model.votes_, strict=True):
+        agrees = (reduced == rule) | (rule < 0)
+        if np.count_nonzero(votes) > 1:
+            assert len(np.unique(reduced[agrees.all(axis=1)], axis=0)) == 1
+            continue
+        for spare in np.flatnonzero(rule >= 0):
+            assert len(set(y[np.delete(agrees, spare, 1).all(axis=1)])) > 1
     assert model.score(X, y) >= degree
     queries = rng.integers(-1, 6, size=(10, features))
     rows = intervals(model, queries)[:, model.reduct_]
