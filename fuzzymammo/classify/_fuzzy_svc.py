@@ -5,13 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of, real_number
-from .._training import mean_and_deviation, standard_scores, training_table
-from ._machines import KERNELS, decide, kernel_blocks, unpack
+from .._training import checked_table, mean_and_deviation, standard_scores, training_table
+from ._machines import KERNELS, decide, reduce_rbf, unpack
 
 
 class FuzzySVC(ClassifierMixin, BaseEstimator):
@@ -80,8 +79,7 @@ class FuzzySVC(ClassifierMixin, BaseEstimator):
     def _distances_from_centre(self, rows: Array) -> Array:
         if self.kernel == "linear":
             return np.linalg.norm(rows - rows.mean(axis=0), axis=1)
-        blocks = kernel_blocks(rows, rows, self.kernel, self.gamma_)
-        nearness = np.concatenate([block.mean(axis=1) for block in blocks])
+        nearness = reduce_rbf(lambda block: block.mean(axis=1), rows, rows, self.gamma_)
         return np.sqrt(np.maximum(1 - 2 * nearness + nearness.mean(), 0))
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -116,11 +114,9 @@ class FuzzySVC(ClassifierMixin, BaseEstimator):
 
         There a class scores the pairs that it wins, plus up to a third for its summed margins.
         """
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        table = standard_scores(X, self.mean_, self.scale_)
-        blocks = kernel_blocks(table, self.support_vectors_, self.kernel, self.gamma_)
-        return decide(blocks, self.dual_coef_, self.intercept_, len(self.classes_))
+        table = standard_scores(checked_table(self, X), self.mean_, self.scale_)
+        machines = self.support_vectors_, self.dual_coef_, self.intercept_
+        return decide(table, self.kernel, self.gamma_, *machines)
 
     def predict(self, X: Any) -> Array:
         """The class with the highest score."""

@@ -1,22 +1,40 @@
 """Support vector machines as plain arrays, one machine for each pair of classes."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
-from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
-from sklearn.utils import gen_batches
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._threads import in_threads
+
 KERNELS = ("rbf", "linear")
 _ENTRIES_AT_ONCE = 2**20
+_SECONDS_PER_ENTRY = 7e-9
 
 
-def kernel_blocks(rows: Array, others: Array, kernel: str, gamma: float) -> Iterator[Array]:
-    for part in gen_batches(len(rows), max(1, _ENTRIES_AT_ONCE // len(others))):
-        yield pairwise_kernels(rows[part], others, kernel, filter_params=True, gamma=gamma)
+def reduce_rbf(reduce: Callable[[Array], Array], rows: Array, others: Array, gamma: float) -> Array:
+    """``reduce(rbf_kernel(rows, others, gamma))``, a few rows at a time.
+
+    scikit-learn's function would check both tables again for each block, at 0.3 ms a time.
+    """
+    height = max(1, _ENTRIES_AT_ONCE // len(others))
+    squares = np.einsum("ij,ij->i", others, others)
+
+    def of_block(start: int) -> Array:
+        own = rows[start : start + height]
+        block = -2 * own @ others.T
+        block += np.einsum("ij,ij->i", own, own)[:, None]
+        block += squares
+        np.maximum(block, 0, out=block)
+        block *= -gamma
+        return reduce(np.exp(block, out=block))
+
+    seconds = len(rows) * len(others) * _SECONDS_PER_ENTRY
+    return np.concatenate(list(in_threads(of_block, range(0, len(rows), height), seconds)))
 
 
 def unpack(solver: SVC) -> tuple[Array, Array, Array]:
@@ -32,9 +50,15 @@ def unpack(solver: SVC) -> tuple[Array, Array, Array]:
     return solver.support_vectors_, np.array(weights), sign * solver.intercept_
 
 
-def decide(blocks: Iterator[Array], weights: Array, intercepts: Array, classes: int) -> Array:
-    """As `SVC.decision_function`, from the rows' `kernel_blocks` with the support vectors."""
-    margins = np.concatenate([block @ weights.T for block in blocks]) + intercepts
+def decide(
+    rows: Array, kernel: str, gamma: float, vectors: Array, weights: Array, intercepts: Array
+) -> Array:
+    """As `SVC.decision_function`, from what `unpack` gives."""
+    if kernel == "linear":
+        margins = rows @ (weights @ vectors).T + intercepts
+    else:
+        margins = reduce_rbf(lambda block: block @ weights.T, rows, vectors, gamma) + intercepts
+    classes = math.isqrt(2 * len(intercepts)) + 1  # There is a machine for each pair.
     if classes == 2:
         return margins[:, 0]
     firsts, seconds = np.eye(classes)[np.array(list(combinations(range(classes), 2))).T]

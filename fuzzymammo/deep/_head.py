@@ -8,13 +8,12 @@ import numpy as np
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import number_above, whole_number
 from .._seeds import Seed, generator
-from .._training import mean_and_deviation, standard_scores, training_table
+from .._training import checked_table, mean_and_deviation, standard_scores, training_table
 from ._torch import torch_on
 
 MOST_UNITS, MOST_EPOCHS = 16_384, 100_000
@@ -117,9 +116,7 @@ class DenseHead(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """The softmax, (samples, classes)."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        table = standard_scores(X, self.mean_, self.scale_)
+        table = standard_scores(checked_table(self, X), self.mean_, self.scale_)
         logits = [
             _forward(table[part], self.coefs_, self.intercepts_)[-1]
             for part in gen_batches(len(table), _ROWS_AT_ONCE)

@@ -8,11 +8,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_array
 
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import one_of
-from ..classify._machines import KERNELS, decide, kernel_blocks, unpack
+from ..classify._machines import KERNELS, decide, unpack
 from ._fields import Fields
 from ._own_steps import Stored, machines, standardisation
 
@@ -61,8 +62,7 @@ def rebuild_svc(fields: Fields) -> Any:
     gamma, vectors, weights, intercepts = machines(fields).values()
 
     def margins(rows: Array) -> Array:
-        blocks = kernel_blocks(rows, vectors, kernel, gamma)
-        return decide(blocks, weights, intercepts, fields.classes)
+        return decide(check_array(rows, dtype=float), kernel, gamma, vectors, weights, intercepts)
 
     return SimpleNamespace(decision_function=margins)
 
