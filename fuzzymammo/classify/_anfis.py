@@ -1,5 +1,6 @@
 """The adaptive neuro-fuzzy inference system, as a classifier."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -7,9 +8,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from fuzzymammo_kernels.anfis import cpu as kernels
 from fuzzymammo_kernels.runtime.compile import Array
@@ -17,7 +17,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .. import optimize
 from .._checks import one_of, real_number, whole_number
 from .._seeds import Seed, generator
-from .._training import mean_and_deviation, standard_scores, training_table
+from .._training import checked_table, mean_and_deviation, standard_scores, training_table
 from . import _sugeno
 from ._tables import names_of, one_score_if_binary
 
@@ -25,6 +25,7 @@ _ALPHAS = np.logspace(-2, 3, 11)
 _MOST_LEFT_OUT = 2000
 _MOST_EQUATIONS = 10_000
 _ROWS_AT_ONCE = 4096
+_thread_pools = functools.cache(ThreadpoolController)  # Finding them takes milliseconds.
 
 
 def _sharpness(outputs: Array, truth: Array) -> float:
@@ -137,8 +138,8 @@ class ANFISClassifier(ClassifierMixin, BaseEstimator):
         shares = truth.mean(axis=0)
         targets = truth - shares  # The penalty then draws outputs to the shares, not to 0.
 
-        # The matrices are small, so more threads only contend with the kernels'.
-        with threadpool_limits(1):
+        # BLAS's threads would contend with the kernels', and their number would move the result.
+        with _thread_pools().limit(limits=1):
             seed = _sugeno.seed_premises(table, n_rules, rng)
             # The seed has seen no label. Tuned premises would flatter the rows left out.
             rows = rng.permutation(len(table))[:_MOST_LEFT_OUT]
@@ -160,12 +161,12 @@ class ANFISClassifier(ClassifierMixin, BaseEstimator):
 
     def _infer(self, X: Any) -> tuple[Array, Array]:
         """Firing strengths, (samples, rules), and logits, (samples, classes)."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = checked_table(self, X)
         strengths, outputs = (np.empty((len(X), size)) for size in self.consequents_.shape[:2])
         premises = np.array(self.premises_, order="C")  # A loaded one may be read-only.
-        for rows in gen_batches(len(X), _ROWS_AT_ONCE):
-            inputs, count = kernels.as_inputs(self._inputs(X[rows])), rows.stop - rows.start
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            rows, count = slice(start, start + _ROWS_AT_ONCE), min(_ROWS_AT_ONCE, len(X) - start)
+            inputs = kernels.as_inputs(self._inputs(X[rows]))
             fired = kernels.firing_strengths(inputs, premises)
             blended = _sugeno.blend(fired, _sugeno.rule_outputs(inputs, self.consequents_))
             strengths[rows], outputs[rows] = fired.T[:count], blended.T[:count]

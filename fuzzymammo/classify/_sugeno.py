@@ -20,12 +20,13 @@ _FREEDOM = np.array([1.0, np.log(3), np.log(2)])[:, None, None]
 _LEAST_FREEDOM = 0.05
 _FIRST_STEP, _GROWTH, _SHRINKAGE = 0.01, 1.1, 0.5
 _PATIENCE = 10
-_SAMPLES_AT_ONCE, _PAIRS_AT_ONCE = 256, 1024  # So that their products stay in the cache.
 
 
 def seed_premises(table: Array, n_rules: int, rng: np.random.Generator) -> Array:
     """A rule on each k-means centre, or on each distinct row if there are no more."""
-    centres = np.unique(table.round(3), axis=0)
+    centres = np.unique(table[: 4 * n_rules].round(3), axis=0)  # The first rows mostly settle it.
+    if len(centres) <= n_rules:
+        centres = np.unique(table.round(3), axis=0)
     if len(centres) > n_rules:
         centres = KMeans(n_rules, random_state=rng.integers(2**31)).fit(table).cluster_centers_
     # Distances grow with the root of the number of inputs. Bells that did not would leave
@@ -52,13 +53,14 @@ def leave_one_out(
     This is `RidgeCV`'s method, which there costs as much as 20 epochs.
     """
     inputs = kernels.as_inputs(table)
-    design = kernels.firing_strengths(inputs, premises)[:, None] * inputs
-    design = design.reshape(-1, inputs.shape[1])[:, : len(table)].T
-    if len(design) > design.shape[1]:
+    strengths = kernels.firing_strengths(inputs, premises)[:, : len(table)]
+    inputs = inputs[:, : len(table)]
+    if len(table) > len(strengths) * len(inputs):
+        design = (strengths[:, None] * inputs).reshape(-1, len(table)).T
         spectrum, axes = np.linalg.eigh(design.T @ design)
         basis = design @ axes
     else:
-        spectrum, axes = np.linalg.eigh(design @ design.T)
+        spectrum, axes = np.linalg.eigh((strengths.T @ strengths) * (inputs.T @ inputs))
         basis = axes * np.sqrt(spectrum.clip(0))
     shrinkage = 1 / (spectrum.clip(0) + alphas[:, None])
     leverages = shrinkage @ np.square(basis).T
@@ -88,20 +90,6 @@ class Problem:
     def _input_products(self) -> Array:
         return self.inputs.T @ self.inputs
 
-    def _normal_matrix(self, strengths: Array) -> Array:
-        """Sums of w_r x_i w_s x_j. Swapping r with s, or i with j, changes none of them."""
-        terms, padded = self.inputs.shape
-        rules, height = len(strengths), max(1, _PAIRS_AT_ONCE // terms)
-        sums = np.zeros((rules * (rules + 1) // 2, terms * (terms + 1) // 2))
-        for start in range(0, padded, _SAMPLES_AT_ONCE):
-            block = start, min(start + _SAMPLES_AT_ONCE, padded)
-            by_rules = kernels.row_products(strengths, 0, *block)
-            for top in range(0, terms, height):
-                by_inputs = kernels.row_products(self.inputs[: top + height], top, *block)
-                first = top * (top + 1) // 2
-                sums[:, first : first + len(by_inputs)] += by_rules @ by_inputs.T
-        return kernels.unfold(sums, rules, terms)
-
     def _ridge(self, matrix: Array, right: Array) -> Array:
         matrix.flat[:: len(matrix) + 1] += self.alpha
         factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
@@ -111,10 +99,12 @@ class Problem:
         """By least squares, solved over the unknowns or over the samples, whichever are fewer."""
         rules, (terms, padded) = len(strengths), self.inputs.shape
         if padded < rules * terms:
-            matrix = (strengths.T @ strengths) * self._input_products
+            matrix = strengths.T @ strengths
+            matrix *= self._input_products
             return (strengths[:, None] * self._ridge(matrix, self.targets.T).T) @ self.inputs.T
         right = (strengths * self.targets[:, None]).reshape(-1, padded) @ self.inputs.T
-        solved = self._ridge(self._normal_matrix(strengths), right.reshape(-1, rules * terms).T)
+        matrix = kernels.normal_matrix(self.inputs, strengths)
+        solved = self._ridge(matrix, right.reshape(-1, rules * terms).T)
         return np.ascontiguousarray(solved.reshape(rules, terms, -1).transpose(0, 2, 1))
 
     def _loss(self, squared_error: Array, consequents: Array) -> Array:

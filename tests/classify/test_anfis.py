@@ -12,7 +12,6 @@ from sklearn.metrics import log_loss
 from fuzzymammo.classify import ANFISClassifier, _sugeno
 from fuzzymammo.optimize import METHODS
 from fuzzymammo_kernels.anfis import cpu as kernels
-from fuzzymammo_kernels.runtime import parallel
 
 
 def naive_strengths(X, premises):
@@ -122,16 +121,6 @@ def test_training_improves_on_the_seed(optimizer):
     assert not np.allclose(model.premises_[2], 0)
 
 
-@pytest.mark.parametrize("optimizer", ["hybrid", "ga"])
-def test_threads_change_nothing(monkeypatch, optimizer):
-    X, y = load_iris(return_X_y=True)
-    found = []
-    for threads in (1, 3):
-        monkeypatch.setattr(parallel, "threads_for", lambda *_, threads=threads: threads)
-        found.append(ANFISClassifier(3, optimizer, 5, random_state=0).fit(X, y).predict_proba(X))
-    np.testing.assert_array_equal(*found)
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_is_not_confident_about_noise(seed):
     rng = np.random.default_rng(seed)
@@ -180,6 +169,14 @@ def test_anfis_toolbox_infers_the_same(rng):
     by_rule = _sugeno.rule_outputs(inputs, consequents)
     ours = _sugeno.blend(kernels.firing_strengths(inputs, premises), by_rule)
     np.testing.assert_allclose(ours[0, :20], peer.forward(X).ravel(), atol=1e-4)
+
+
+def test_repeated_rows_get_a_rule_each_wherever_they_first_occur():
+    X = np.repeat([[0.0], [1], [3]], [100, 1, 1], axis=0)
+    model = ANFISClassifier(max_iter=0).fit(X, X[:, 0] > 0)
+    np.testing.assert_allclose(
+        model.mean_ + model.scale_ * model.premises_[0], [[0], [1], [3]], atol=1e-3
+    )
 
 
 def test_refuses_too_many_equations(rng):

@@ -8,7 +8,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fuzzymammo.classify import ANFISClassifier, FuzzySVC, RoughSetClassifier
+from fuzzymammo import _threads
+from fuzzymammo.classify import ANFISClassifier, FuzzySVC, RoughSetClassifier, _machines, _reducts
+from fuzzymammo_kernels.runtime import parallel
 
 QUICK = [
     ANFISClassifier(max_iter=3, random_state=0),
@@ -71,6 +73,20 @@ def test_tiny_classes_that_stand_apart_are_learned(model, rng):
     y = np.repeat([0, 1, 2], [60, 2, 1])
     X = rng.normal(size=(63, 2)) * np.where(y, 0.1, 1)[:, None] + 20 * np.eye(3)[y, 1:]
     np.testing.assert_array_equal(model.fit(X, y).predict(X), y)
+
+
+def test_threads_and_blocks_change_nothing(model, monkeypatch):
+    X, y = load_wine(return_X_y=True)
+    whole, found = model.fit(X, y).decision_function(X), []
+    monkeypatch.setattr(_machines, "_ENTRIES_AT_ONCE", 999)
+    monkeypatch.setattr(_reducts, "_CELLS_AT_ONCE", 999)
+    monkeypatch.setattr(_threads, "_THREADS_FROM_SECONDS", 0)
+    for threads in (1, 3):
+        for module in (parallel, _threads):
+            monkeypatch.setattr(module, "threads_for", lambda *_, threads=threads: threads)
+        found.append(model.fit(X, y).decision_function(X))
+    np.testing.assert_array_equal(*found)
+    np.testing.assert_allclose(found[0], whole, atol=1e-3)  # libsvm's tolerance.
 
 
 def test_fitted_state_is_plain_and_the_global_generator_untouched(model):

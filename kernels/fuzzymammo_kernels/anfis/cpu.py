@@ -8,15 +8,16 @@ import math
 
 import numpy as np
 
-from ..runtime.compile import Array, routine, serial
+from ..runtime.compile import Array, routine
 from ..runtime.elementary import exp, log
 from ..runtime.lanewise import maximum, multiply_add
 from ..runtime.parallel import Parallel
 from ..runtime.vectors import convert, load, splat, store, total
-from .formulas import LN2, sensitivities, split_exponent, tail
+from .formulas import LN2, log_tail, sensitivities, split_exponent
 
 _LANES = 16
-_SECONDS_PER_BELL = 1.2e-9
+_PAIRS, _DEPTH = 8, 192  # Pairs of rules in a vector, and samples whose products stay in cache.
+_SECONDS_PER_BELL, _SECONDS_PER_PRODUCT = 2e-9, 0.07e-9
 
 
 def as_inputs(table: Array) -> Array:
@@ -31,17 +32,24 @@ def as_inputs(table: Array) -> Array:
 
 
 @routine
-def _fire(inputs: Array, at: int, premises: Array, slopes: Array, strengths: Array) -> None:
+def _fire(
+    inputs: Array, at: int, premises: Array, slopes: Array, tails: Array, strengths: Array
+) -> None:
     """Normalised strengths, (rules, lanes), of the vector of samples that starts at `at`."""
     rules, features = slopes.shape
     strongest = splat(-np.inf, _LANES)
     for rule in range(rules):
-        # Keeping the exponent apart is the log domain, for one logarithm a rule.
-        product, exponent = splat(1.0, _LANES), splat(0, _LANES)
+        # As one loop, these three make a chain too long for the processor to overlap.
         for feature in range(features):
             x = load(inputs, feature * inputs.shape[1] + at, _LANES)
             centre, log_width = premises[0, rule, feature], premises[1, rule, feature]
-            t = tail(x - centre, log_width, slopes[rule, feature])
+            store(tails, feature * _LANES, log_tail(x - centre, log_width, slopes[rule, feature]))
+        for feature in range(features):
+            store(tails, feature * _LANES, exp(load(tails, feature * _LANES, _LANES)))
+        # Keeping the exponent apart is the log domain, for one logarithm a rule.
+        product, exponent = splat(1.0, _LANES), splat(0, _LANES)
+        for feature in range(features):
+            t = load(tails, feature * _LANES, _LANES)
             product, carried = split_exponent(multiply_add(product, t, product))
             exponent += carried
         log_strength = -multiply_add(convert(exponent, np.float64), LN2, log(product))
@@ -62,9 +70,13 @@ def _fire_all(
     thread: int, threads: int, inputs: Array, premises: Array, slopes: Array, strengths: Array
 ) -> None:
     rules, count = strengths.shape
-    own, vectors = np.empty((rules, _LANES)), count // _LANES
+    tails, own, vectors = (
+        np.empty((len(inputs), _LANES)),
+        np.empty((rules, _LANES)),
+        count // _LANES,
+    )
     for vector in range(thread * vectors // threads, (thread + 1) * vectors // threads):
-        _fire(inputs, vector * _LANES, premises, slopes, own)
+        _fire(inputs, vector * _LANES, premises, slopes, tails, own)
         for rule in range(rules):
             store(strengths, rule * count + vector * _LANES, load(own, rule * _LANES, _LANES))
 
@@ -119,18 +131,18 @@ def _sum_errors(
     errors: Array,
 ) -> None:  # fmt: skip
     rules, outputs, count = misses.shape
-    strengths = np.empty((rules, _LANES))
-    for member in range(thread, len(population), threads):
-        squares = splat(0.0, _LANES)
-        for at in range(0, count, _LANES):
-            _fire(inputs, at, population[member], slopes[member], strengths)
-            for output in range(outputs):
-                error = splat(0.0, _LANES)
-                for rule in range(rules):
-                    miss = load(misses, (rule * outputs + output) * count + at, _LANES)
-                    error = multiply_add(load(strengths, rule * _LANES, _LANES), miss, error)
-                squares = multiply_add(error, error, squares)
-        errors[member] = total(squares)
+    tails, strengths = np.empty((len(inputs), _LANES)), np.empty((rules, _LANES))
+    for task in range(thread * errors.size // threads, (thread + 1) * errors.size // threads):
+        member, vector = divmod(task, errors.shape[1])
+        at, squares = vector * _LANES, splat(0.0, _LANES)
+        _fire(inputs, at, population[member], slopes[member], tails, strengths)
+        for output in range(outputs):
+            error = splat(0.0, _LANES)
+            for rule in range(rules):
+                miss = load(misses, (rule * outputs + output) * count + at, _LANES)
+                error = multiply_add(load(strengths, rule * _LANES, _LANES), miss, error)
+            squares = multiply_add(error, error, squares)
+        errors[member, vector] = total(squares)
 
 
 def squared_errors(inputs: Array, population: Array, misses: Array) -> Array:
@@ -138,42 +150,71 @@ def squared_errors(inputs: Array, population: Array, misses: Array) -> Array:
 
     `misses` is each rule's output less the target, (rules, outputs, samples).
     """
-    errors = np.empty(len(population))
+    # Frog-leaping scores one to five members at a time, so threads share the samples too.
+    errors = np.empty((len(population), inputs.shape[1] // _LANES))
     _sum_errors(
         inputs, population, np.exp(population[:, 2]), misses, errors,
-        tasks=len(population), seconds=population[:, 0].size * inputs.shape[1] * _SECONDS_PER_BELL,
+        tasks=errors.size, seconds=population[:, 0].size * inputs.shape[1] * _SECONDS_PER_BELL,
     )  # fmt: skip
-    return errors
+    return errors.sum(axis=1)
 
 
-@serial
-def row_products(rows: Array, top: int, start: int, stop: int) -> Array:
-    """``rows[i, start:stop] * rows[j, start:stop]`` for i >= top and j <= i, in whole vectors."""
-    count = len(rows)
-    products = np.empty(((count - top) * (count + top + 1) // 2, stop - start))
-    place = 0
-    for i in range(top, count):
-        for j in range(i + 1):
-            for at in range(start, stop, _LANES):
-                first = load(rows, i * rows.shape[1] + at, _LANES)
-                store(products, place, first * load(rows, j * rows.shape[1] + at, _LANES))
-                place += _LANES
-    return products
+@routine
+def _sum_row(inputs: Array, i: int, start: int, both: Array, weighted: Array, sums: Array) -> None:
+    """``sums[j] = (inputs[i] * inputs[j]) @ both`` for j <= i, over samples from `start` on."""
+    own = inputs[i, start:]
+    for at in range(len(both)):
+        store(weighted, at * _PAIRS, own[at] * load(both, at * _PAIRS, _PAIRS))
+    for j in range(0, i + 1, 4):
+        first, second = inputs[j, start:], inputs[min(j + 1, i), start:]
+        third, fourth = inputs[min(j + 2, i), start:], inputs[min(j + 3, i), start:]
+        a = b = c = d = splat(0.0, _PAIRS)
+        for at in range(len(both)):
+            weights = load(weighted, at * _PAIRS, _PAIRS)
+            a, b = multiply_add(first[at], weights, a), multiply_add(second[at], weights, b)
+            c, d = multiply_add(third[at], weights, c), multiply_add(fourth[at], weights, d)
+        for offset, summed in enumerate((a, b, c, d)):
+            store(sums, (j + offset) * _PAIRS, summed)
 
 
-@serial
-def unfold(sums: Array, rules: int, terms: int) -> Array:
-    """The matrix of sums of w_r x_i w_s x_j, from those with s <= r and j <= i.
+@Parallel
+def _sum_products(
+    thread: int, threads: int, inputs: Array, strengths: Array, pairs: Array, matrix: Array
+) -> None:
+    terms, count = inputs.shape
+    both, weighted = np.zeros((_DEPTH, _PAIRS)), np.empty((_DEPTH, _PAIRS))
+    sums = np.empty((terms + 3, _PAIRS))
+    for first in range(0, len(pairs), _PAIRS):
+        own = pairs[first : first + _PAIRS]
+        for start in range(0, count, _DEPTH):
+            depth = min(_DEPTH, count - start)
+            for lane in range(len(own)):
+                r, s = strengths[own[lane, 0], start:], strengths[own[lane, 1], start:]
+                for at in range(depth):
+                    both[at, lane] = r[at] * s[at]
+            for i in range(thread, terms, threads):
+                _sum_row(inputs, i, start, both[:depth], weighted, sums)
+                for lane in range(len(own)):
+                    row = matrix[own[lane, 0], i, own[lane, 1]]
+                    for j in range(i + 1):
+                        row[j] += sums[j, lane]
+    for pair in range(len(pairs)):
+        block = matrix[pairs[pair, 0], :, pairs[pair, 1]]
+        for i in range(thread, terms, threads):
+            for j in range(i):
+                block[j, i] = block[i, j]
 
-    Only its blocks with s <= r are filled, which is all that a Cholesky factorisation reads.
+
+def normal_matrix(inputs: Array, strengths: Array) -> Array:
+    """Sums of w_r x_i w_s x_j, with a row for each (r, i) and a column for each (s, j).
+
+    Swapping r with s, or i with j, changes none, so this is half of BLAS's work on the design
+    matrix. Only blocks with s <= r are filled, which is all that a Cholesky factorisation reads.
     """
-    matrix = np.zeros((rules * terms, rules * terms))
-    for r in range(rules):
-        for s in range(r + 1):
-            block, place = sums[r * (r + 1) // 2 + s], 0
-            for i in range(terms):
-                for j in range(i + 1):
-                    matrix[r * terms + i, s * terms + j] = block[place]
-                    matrix[r * terms + j, s * terms + i] = block[place]
-                    place += 1
-    return matrix
+    rules, terms = len(strengths), len(inputs)
+    pairs, matrix = np.argwhere(np.tri(rules)).copy(), np.zeros((rules, terms, rules, terms))
+    _sum_products(
+        inputs, strengths, pairs, matrix,
+        tasks=terms, seconds=len(pairs) * inputs.size * terms / 2 * _SECONDS_PER_PRODUCT,
+    )  # fmt: skip
+    return matrix.reshape(rules * terms, -1)

@@ -15,30 +15,24 @@ def _square(offset: Lanes) -> Lanes:
 
 
 @formula
-def _log_tail(square: Lanes, log_width: float, slope: float) -> Lanes:
-    return multiply_add(log(square), slope, -2.0 * slope * log_width)
-
-
-@formula
-def tail(offset: Lanes, log_width: float, slope: float) -> Lanes:
-    """t, where `offset` is x - centre."""
-    return exp(_log_tail(_square(offset), log_width, slope))
+def log_tail(offset: Lanes, log_width: float, slope: float) -> Lanes:
+    """log(t), where `offset` is x - centre."""
+    return multiply_add(log(_square(offset)), slope, -2.0 * slope * log_width)
 
 
 @formula
 def sensitivities(offset: Lanes, log_width: float, slope: float) -> tuple[Lanes, Lanes, Lanes]:
     """d log(mu) by the centre and by log(width), both over 2 slope, and by -log(slope)."""
-    square = _square(offset)
-    log_tail = _log_tail(square, log_width, slope)
-    t = exp(log_tail)
+    square, log_t = _square(offset), log_tail(offset, log_width, slope)
+    t = exp(log_t)
     shared = t / multiply_add(t, square, square)  # One division serves all three.
     complement = shared * square  # 1 - mu
-    return shared * offset, complement, complement * log_tail
+    return shared * offset, complement, complement * log_t
 
 
 @formula
 def split_exponent(x: Lanes) -> tuple[Lanes, Lanes]:
-    """A mantissa in [1, 2) and a whole exponent, such that x = mantissa 2^exponent, exactly."""
+    """A mantissa in [1, 2) and a whole exponent, such that a positive x = mantissa 2^exponent."""
     bits = to_bits(x)
-    exponent = (bits >> _MANTISSA_BITS) - _BIAS
+    exponent = ((bits >> _MANTISSA_BITS) & 0x7FF) - _BIAS  # AVX2 lacks the signed shift.
     return from_bits(bits - (exponent << _MANTISSA_BITS)), exponent
