@@ -7,7 +7,7 @@ from scipy import optimize
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._checks import whole_number
-from ._inputs import as_probabilities
+from ._inputs import as_probabilities, clipped, in_blocks
 
 FIXED = (1.0, 0.0, 2.0)
 _BOUNDS = ((0, 1), (-20, 20), (0, 50))  # So that a rank is positive, and never rises with p.
@@ -60,11 +60,15 @@ def gompertz_fuzzy_rank(
     """
     p, top_k = as_probabilities(probabilities), whole_number("top_k", top_k, 1)
     m, n, t = _curves(parameters, len(p))
-    if top_k < p.shape[2]:
-        p *= p >= np.sort(p, axis=2)[:, :, -top_k, None]
-    with np.errstate(over="ignore"):
-        ranks = (1 - m) - m * np.expm1(-np.exp(n - t * p))  # Keeps the digits of a tiny rank.
-    return ranks.sum(axis=0) * (1 - p.mean(axis=0))
+
+    def fuse(p: Array) -> Array:
+        if top_k < p.shape[2]:
+            p *= p >= np.sort(p, axis=2)[:, :, -top_k, None]
+        with np.errstate(over="ignore"):
+            ranks = (1 - m) - m * np.expm1(-np.exp(n - t * p))  # Keeps the digits of a tiny rank.
+        return ranks.sum(axis=0) * (1 - p.mean(axis=0))
+
+    return in_blocks(fuse, p, 25e-9)
 
 
 def _squared_error(curve: Array, p: Array, wanted: Array) -> tuple[float, Array]:
@@ -116,6 +120,6 @@ def fit_gompertz(probabilities: ArrayLike, labels: ArrayLike) -> Array:
     return np.array(
         [
             optimize.minimize(_squared_error, FIXED, (own, wanted), tol=1e-10, **solver).x
-            for own in p
+            for own in map(clipped, p)
         ]
     )

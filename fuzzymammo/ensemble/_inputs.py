@@ -1,15 +1,20 @@
-"""The check that every rule makes of its input."""
+"""What every rule does with its input: check it, and work through it in blocks."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._threads import in_threads
+
 _ROUNDING = 1e-6  # A float32 softmax can pass 1 by its last digit.
+_VALUES_AT_ONCE = 2**16
 
 
 def as_probabilities(probabilities: ArrayLike) -> Array:
-    """(models, samples, classes) float64, in [0, 1]."""
+    """(models, samples, classes), in [0, 1] but for rounding."""
     given = np.asarray(probabilities)
     if given.ndim != 3 or 0 in given.shape[::2] or given.dtype.kind not in "buif":
         raise ValueError(
@@ -18,4 +23,21 @@ def as_probabilities(probabilities: ArrayLike) -> Array:
         )
     if given.size and not (given.min() >= -_ROUNDING and given.max() <= 1 + _ROUNDING):
         raise ValueError("probabilities must lie in [0, 1], without NaN: pass logits to a softmax")
-    return np.clip(given, 0, 1, dtype=np.float64)
+    return given
+
+
+def clipped(p: Array) -> Array:
+    """A float64 copy, in [0, 1]."""
+    return np.clip(p, 0, 1, dtype=np.float64, order="C")
+
+
+def in_blocks(fuse: Callable[[Array], Array], p: Array, seconds_per_value: float) -> Array:
+    """``fuse(clipped(p))``, for as many samples at a time as stay in the cache."""
+    models, samples, classes = p.shape
+    fused, height = np.empty((samples, classes)), max(1, _VALUES_AT_ONCE // (models * classes))
+
+    def fill(start: int) -> None:
+        fused[start : start + height] = fuse(clipped(p[:, start : start + height]))
+
+    list(in_threads(fill, range(0, samples, height), p.size * seconds_per_value))
+    return fused

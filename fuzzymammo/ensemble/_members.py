@@ -25,6 +25,8 @@ def outputs(member: Any, X: Any, classes: Array) -> Array:
         own, unseen = member.predict_proba(X), 0.0
     else:
         return (np.asarray(member.predict(X))[:, None] == classes).astype(np.float64)
+    if np.isnan(own).any():
+        raise ValueError(f"the member {member!r} gives NaN for some rows, which no rule can fuse")
     found = np.full((len(own), len(classes)), unseen)
     found[:, np.searchsorted(classes, member.classes_)] = own
     return found

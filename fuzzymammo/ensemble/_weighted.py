@@ -1,12 +1,14 @@
 """Rules that give each model one weight: the weighted average, and the Sugeno integral."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
 
 from fuzzymammo_kernels.runtime.compile import Array
 
-from ._inputs import as_probabilities
+from ._inputs import as_probabilities, in_blocks
 
 LEAST_DENSITY = 1e-6  # Lambda grows as one over the square of the densities.
 
@@ -34,7 +36,7 @@ def weighted_average(probabilities: ArrayLike, weights: ArrayLike | None = None)
     if shares.shape != (len(p),) or not (shares.min() >= 0 and 0 < shares.max() < np.inf):
         raise ValueError(f"weights must be {len(p)} finite numbers, none negative and not all 0")
     shares = shares / shares.max()
-    return np.tensordot(shares / shares.sum(), p, 1)
+    return in_blocks(partial(np.einsum, "m,msc->sc", shares / shares.sum()), p, 1e-9)
 
 
 def _as_densities(densities: ArrayLike) -> Array:
@@ -59,6 +61,15 @@ def sugeno_lambda(densities: ArrayLike) -> float:
 
     It is 0 when the densities g sum to 1, positive when they sum to less, and down to -1 when they
     sum to more. For a single model it is 0.
+
+    Parameters
+    ----------
+    densities : (models,) array
+        Each model's worth alone, from 0 to 1.
+
+    Returns
+    -------
+    float
 
     Examples
     --------
@@ -106,7 +117,12 @@ def sugeno_integral(probabilities: ArrayLike, densities: ArrayLike) -> Array:
     p, g = as_probabilities(probabilities), _as_densities(densities)
     if len(g) != len(p):
         raise ValueError(f"densities has {len(g)} entries, and probabilities {len(p)} models")
-    order = np.argsort(-p, axis=0)
-    measure = _growing_measure(g[order], sugeno_lambda(g))
-    measure[-1] = 1
-    return np.minimum(np.take_along_axis(p, order, axis=0), measure).max(axis=0)
+    lambda_ = sugeno_lambda(g)
+
+    def fuse(p: Array) -> Array:
+        order = np.argsort(-p, axis=0)
+        measure = _growing_measure(g[order], lambda_)
+        measure[-1] = 1
+        return np.minimum(np.take_along_axis(p, order, axis=0), measure).max(axis=0)
+
+    return in_blocks(fuse, p, 25e-9)

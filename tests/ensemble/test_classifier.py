@@ -128,6 +128,12 @@ def test_classes_that_an_inner_fold_lacks(rule, counts):
     np.testing.assert_array_equal(model.predict(X), y)
 
 
+def test_a_member_that_gives_nan_is_named():
+    model = FuzzyEnsembleClassifier([TREE, BAYES])
+    with np.errstate(all="ignore"), pytest.raises(ValueError, match=r"GaussianNB\(\) gives NaN"):
+        model.fit(np.ones((20, 2)), np.arange(20) % 2)
+
+
 def test_members_take_lists_of_images(rng):
     y = np.arange(20) % 2
     images = [rng.random((5 + at, 4)) + label for at, label in enumerate(y)]

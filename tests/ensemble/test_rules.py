@@ -127,6 +127,12 @@ def test_class_order_does_not_matter_and_the_input_is_kept(rng, rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
+def test_a_long_input_is_fused_like_its_parts(rng, rule):
+    p = rng.dirichlet(np.ones(4), (3, 7))
+    np.testing.assert_allclose(rule(np.tile(p, (1, 2000, 1))), np.tile(rule(p), (2000, 1)))
+
+
+@pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("bad", [WORKED[:, 0], WORKED * 2, -WORKED, WORKED * np.nan, [[["a"]]]])
 def test_what_is_not_probabilities_is_refused(rule, bad):
     with pytest.raises(ValueError, match="probabilities must"):
