@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from sklearn.naive_bayes import GaussianNB
 
 from fuzzymammo import classify, ensemble, optimize, select
 
@@ -34,11 +33,11 @@ def _call(make, method, rows, queries=2000, **kind):
 
 
 def _estimator_case(make, method="fit", rows=500, note="", **more):
-    """`make` takes the size. `more` names other makers. Shapes keep the number of cells."""
+    """`make` takes the size. `more` names other makers."""
     of = partial(_call, make, method, rows=rows)
     variants = {
-        "3 features": of(columns=3, **({"rows": 10 * rows} if method == "fit" else {})),
-        "300 features": of(columns=300, queries=200, rows=rows // 10),
+        "3 features": of(columns=3),
+        "300 features, a tenth of the rows": of(columns=300, queries=200, rows=rows // 10),
         "7 classes": of(classes=7),
         "noise": of(kind="uniform"),
         "equal rows": of(change=np.ones_like),
@@ -62,12 +61,16 @@ def _rough_sets(bins=4):
 
 
 def _ensemble(**options):
-    members = [("bayes", GaussianNB()), ("svm", classify.FuzzySVC())]
+    members = [("rules", classify.RoughSetClassifier()), ("svm", classify.FuzzySVC())]
     return lambda _: ensemble.FuzzyEnsembleClassifier(members, random_state=0, **options)
 
 
 def _selector(size):
     return select.AnnealingSelector(max_iter=size.pick(2, 200, 200), random_state=0)
+
+
+def _rules(make, rows, columns):
+    return make(Size.TINY).fit(*_labelled(rows, 0, columns=columns)).rules
 
 
 def _fusion_case(bind, samples=100_000):
@@ -123,10 +126,19 @@ CASES = {
         f"ANFISClassifier.fit by {method}": Case(
             "500 x 30, 20 rounds",
             _call(_anfis(method), "fit", 500),
-            {"300 features": _call(_anfis(method), "fit", 50, columns=300)},
+            {"300 features, a tenth of the rows": _call(_anfis(method), "fit", 50, columns=300)},
         )
         for method in optimize.METHODS
     },
+    "ANFISClassifier.predict_proba": Case(
+        "500 x 30, 2,000 queries", _call(_anfis(), "predict_proba", 500)
+    ),
+    "ANFISClassifier.rules": Case(
+        "8 rules, 30 inputs", lambda size: _rules(_anfis(), 30, size.pick(3, 30))
+    ),
+    "RoughSetClassifier.rules": Case(
+        "500 x 30", lambda size: _rules(_rough_sets(), size.pick(30, 500), 30)
+    ),
     "AnnealingSelector.fit": _estimator_case(_selector, note=", 200 steps"),
     "gompertz_fuzzy_rank": _fusion_case(lambda p, _: partial(ensemble.gompertz_fuzzy_rank, p)),
     "fit_gompertz": _fusion_case(partial(partial, ensemble.fit_gompertz), 5000),
