@@ -98,7 +98,8 @@ class RegionModel(BaseEstimator):
         # One count for every case, so that no single cue can rule a region out.
         tables = [np.ones((_REGIONS, size)) for size in sizes]
         pairs = zip(X, itertools.repeat(None)) if y is None else _with_masks(X, y)
-        for counts in in_threads(self._counts, pairs):
+        # Finding regions gains from threads. Counting alone mostly holds the GIL.
+        for counts in (in_threads if y is None else map)(self._counts, pairs):
             for table, count in zip(tables, counts, strict=True):
                 table += count.reshape(table.shape)
         if tables[1].max() == 1:
@@ -115,11 +116,9 @@ class RegionModel(BaseEstimator):
         check_is_fitted(self)
         if self.position_.shape[1] != self.size**2:
             raise ValueError(f"size was changed to {self.size} after the fit: fit again")
-        images = list(X)
-        return list(in_threads(self._predict, images, seconds=2e-3 * len(images)))
+        return [self._predict(as_film(image)) for image in X]
 
-    def _predict(self, image: ArrayLike) -> Array:
-        film = as_film(image)
+    def _predict(self, film: Array) -> Array:
         turn = turner(film)
         wall, *codes = self._cues(turn(film))
         level, pattern = (code.astype(np.intp) for code in codes)
