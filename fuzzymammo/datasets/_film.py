@@ -133,7 +133,13 @@ class Film:
         """The pixels, (H, W), at full depth, dense tissue bright."""
         if self.fault:
             raise ValueError(self.fault)
-        return self.source() if callable(self.source) else read_image(self.source)
+        if not callable(self.source):
+            return read_image(self.source)
+        pixels = self.source()
+        if len(shape := getattr(pixels, "shape", ())) != 2 or 0 in shape:
+            found = shape or type(pixels).__name__
+            raise ValueError(f"film {self.id}: its source must return an (H, W) array, not {found}")
+        return pixels
 
     @property
     def files(self) -> tuple[Path, ...]:

@@ -1,6 +1,7 @@
 """Any other collection: a folder of images, with or without labels.csv."""
 
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,9 +43,14 @@ def load_unlabelled(folder: Path, files: Sequence[Path]) -> list[Film]:
     ]
 
 
+def _as_it_looks(cell: str) -> str:
+    """One patient must not become two through a no-break space, or an accent's other encoding."""
+    return " ".join(unicodedata.normalize("NFKC", cell).split())
+
+
 def _details(row: tables.Row) -> dict[str, str | None]:
     """What all of a film's rows must agree on."""
-    cells = defaultdict(str, row.cells)
+    cells = defaultdict(str, {name: _as_it_looks(cell) for name, cell in row.cells.items()})
     density, bits = whole(cells["density"]), whole(cells["bits"])
     if bits and bits not in map(str, range(1, 33)):
         raise ValueError(f"{row.place}: bits must be from 1 to 32, not {bits!r}")

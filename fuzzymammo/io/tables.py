@@ -15,6 +15,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 200  # Rows.
 _OPENING_BYTES = 2**14
 _BLANKS = {"", "-", "#n/a", "n/a", "na", "nan", "none", "null"}
+_SHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 
 
 class Row(NamedTuple):
@@ -105,6 +106,8 @@ def _rows(
         if any(values) and cells != titles:
             values += [""] * len(header)
             named = {name: cell for name, cell in zip(header, values, strict=False) if name}
+            if errors := _SHEET_ERRORS.intersection(named.values()):
+                raise ValueError(f"{path}, line {line}: {min(errors)} is a spreadsheet's error")
             yield Row(f"{path}, line {line}", named)
 
 

@@ -56,6 +56,7 @@ def test_a_table_as_people_save_it(folder, saved):
         (CLEAN.replace("c.png", "d.png"), "line 5: the file 'd.png' is not in"),
         (CLEAN.replace("c.png", ""), "line 5: the file is missing"),
         (CLEAN.replace("benign", "1"), "line 3: severity '1' is not one of"),
+        (CLEAN.replace(",8,", ",#REF!,"), "line 5: #REF! is a spreadsheet's error"),
         (CLEAN + "a.png,9,normal,2,", "line 6: .* different patient"),
         (CLEAN + "a.png,7,benign,2,", "both as normal and with a lesion"),
         (CLEAN + "a.png,Smith, J,normal,2,x", "line 6: more cells"),
@@ -69,6 +70,12 @@ def test_a_faulty_table_is_explained(folder, text, message):
     (folder / "labels.csv").write_bytes(text.encode("latin-1"))
     with pytest.raises(ValueError, match=message):
         datasets.load(folder)
+
+
+def test_ids_that_look_the_same_are_one_patient(folder):
+    table = "file,patient\na,Zo\xeb 1\nb,Zoe\u0308\xa01\nc,Zo\xeb  \uff11\n"
+    (folder / "labels.csv").write_text(table, "utf-8")
+    assert {film.patient for film in datasets.load(folder)} == {"Zo\xeb 1"}
 
 
 def test_saved_phantoms_can_stay_synthetic(folder):
@@ -109,6 +116,12 @@ def test_a_wrong_path(tmp_path, name, message):
 )
 def test_value_range_follows_the_bits_in_use(pixels, bits, expected):
     assert datasets.Film("a", lambda: pixels, bits=bits).value_range == expected
+
+
+@pytest.mark.parametrize("pixels", [np.ones((4, 4, 3)), np.ones((0, 4)), [[1]], None])
+def test_a_source_must_return_one_grey_film(pixels):
+    with pytest.raises(ValueError, match=r"film a: its source must return an \(H, W\) array"):
+        datasets.Film("a", lambda: pixels).image()
 
 
 def test_a_folder_that_cannot_be_listed_is_reported(folder, monkeypatch):

@@ -182,7 +182,7 @@ def _into_new_folder(write):
 
 def _extract(features="hanman", count=8, **options):
     def build(size):
-        given = datasets.load(_collection(size, count))
+        given = datasets.load(_collection(size, count))[: size.pick(1, count)]
         return _into_new_folder(partial(batch.extract, given, features, workers=0, **options))
 
     return build
