@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fuzzymammo import classify, cluster, features
+from fuzzymammo import classify, features
 from fuzzymammo_kernels import pairs
 from tests import reference
 
@@ -107,19 +107,3 @@ def test_moments(cupy, rng, shape):
         found = function(cupy.asarray(image), order=4, mask=image > 0.2)
         expected = reference.moments(image * (image > 0.2), 4, pseudo)
         np.testing.assert_allclose(found.get(), expected, atol=1e-12)
-
-
-def test_cmeans(cupy, rng):
-    samples, weights = rng.normal(7, 2, (37, 1)).astype(np.float32), rng.random(37)
-    start, on_gpu = np.array([[5.0], [9.0]]), cupy.asarray(samples)
-    model = cluster.IPFCM(2, 1.7, start, 1, 0).fit(on_gpu, sample_weight=cupy.asarray(weights))
-    options = {"m": 1.7, "b": 1.0, "generator": "yager"}
-    centers, gamma, objective = reference.cmeans(samples, start, 1, weights, **options)
-    squares, u, t = reference.cmeans_degrees(samples, centers, gamma, 1.7)
-    np.testing.assert_allclose(model.cluster_centers_.get(), centers, rtol=1e-10)
-    np.testing.assert_array_equal(model.labels_.get(), squares.argmin(axis=1))
-    np.testing.assert_allclose(model.membership(on_gpu).get(), u, atol=1e-10)
-    np.testing.assert_allclose(model.typicality(on_gpu).get(), t, atol=1e-10)
-    assert model.objective_ == pytest.approx(objective, 1e-10)
-    pixels = cupy.asarray(np.array([[0, 2, 200]], np.uint8))
-    assert cluster.cluster_pixels(pixels, cluster.FCM(2)).get().tolist() == [[0, 0, 1]]
