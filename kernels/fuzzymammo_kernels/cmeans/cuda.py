@@ -1,5 +1,7 @@
 """The GPU twin of `cpu`: a warp takes a tile, with a sample in each lane."""
 
+import functools
+
 import numpy as np
 
 from ..runtime.compile import Array
@@ -33,7 +35,7 @@ def _add(sums: Array, column: int, value: float, lane: int) -> None:
         sums[column] += whole
 
 
-@kernel
+@functools.partial(kernel, registers=96)  # With fewer it spills.
 def _sweep(
     samples: Array,
     weights: Array,

@@ -8,6 +8,8 @@ import numpy as np
 
 from ..runtime.compile import Array, signed
 from ..runtime.cuda import (
+    MOST_BLOCKS,
+    SCRATCH_WORDS,
     WARP,
     cuda,
     cupy,
@@ -25,8 +27,6 @@ from .lookup import hash_slot, pair_at, slots_for
 
 _SHARED_CELLS = 4096
 _SMALL_BLOCK, _LARGE_BLOCK, _LARGE_FROM_PIXELS = 128, 1024, 1 << 16
-_MOST_BLOCKS = 1056
-_SCRATCH_WORDS = 1 << 27
 _ROWS_TO_A_THREAD = 16
 _SUMS = f.SUMS
 _KEYS, _PAIRS, _USED = range(3)  # Rows of a block's hash table.
@@ -234,8 +234,8 @@ def features(
     """Counting dominates on the GPU, so every sum is collected whatever `needs` says."""
     pixels = images[0].size if regions is None else int((regions[:, 3] * regions[:, 4]).max())
     slots = slots_for(min(pixels * len(offsets) // out.shape[1], levels * (levels + 1) // 2))
-    room = max(1, _SCRATCH_WORDS // (3 * slots + 4 * levels))
-    blocks = min(len(out) * out.shape[1], _MOST_BLOCKS, room)
+    room = max(1, SCRATCH_WORDS // (3 * slots + 4 * levels))
+    blocks = min(len(out) * out.shape[1], MOST_BLOCKS, room)
     launch(
         _features, blocks, _LARGE_BLOCK if pixels >= _LARGE_FROM_PIXELS else _SMALL_BLOCK,
         images, flags_of(mask), cupy.asarray(np.empty((0, 5), int) if regions is None else regions),

@@ -12,6 +12,8 @@ from ..glcm.cuda import claim_slot
 from ..glcm.lookup import pair_at, slots_for
 from ..runtime.compile import Array, signed
 from ..runtime.cuda import (
+    MOST_BLOCKS,
+    SCRATCH_WORDS,
     WARP,
     cuda,
     cupy,
@@ -25,8 +27,6 @@ from ..runtime.cuda import (
 from .formulas import TERMS, log_table, pair_terms, squares_change, window_sums
 
 _WARPS = 4  # To a block.
-_MOST_BLOCKS = 1056
-_SCRATCH_WORDS = 1 << 27
 _FEATURES = f.FEATURES
 _VALUES = TERMS + 6
 _SQUARES, _LARGEST, _JOINT, _BY_SUM, _BY_DIFFERENCE, _BY_LEVEL = range(TERMS, _VALUES)
@@ -148,7 +148,7 @@ def texture_maps(
     slots = slots_for(min((WARP + window) * window, levels * (levels + 1) // 2))
     counters = 4 * levels + slots + len(logs)
     tasks = len(images) * images.shape[1] * -(-images.shape[2] // WARP)
-    warps = min(tasks, _MOST_BLOCKS * _WARPS, max(1, _SCRATCH_WORDS // (slots + counters)))
+    warps = min(tasks, MOST_BLOCKS * _WARPS, max(1, SCRATCH_WORDS // (slots + counters)))
     launch(
         _segments, -(-warps // _WARPS), _WARPS * WARP,
         images, flags_of(mask), window, cupy.asarray(offsets), levels, cupy.asarray(chosen), needs,

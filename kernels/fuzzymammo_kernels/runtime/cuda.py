@@ -1,5 +1,6 @@
 """The one import of CUDA: how twins are compiled and launched, and what warps do together."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -18,8 +19,12 @@ WARP = 32
 _WHOLE_WARP = 0xFFFFFFFF
 # Numba warns of smaller grids, so every kernel tolerates idle blocks.
 _FEWEST_BLOCKS = 128
-# Per thread. The compiler would take 128, leaving too few warps to hide the latency of memory.
+# Per thread. The compiler would take 128 or more, leaving too few warps to hide the latency of
+# memory, and too many registers for a block of 1,024. The larger kernels spill for it.
 _REGISTERS = 64
+# For kernels that keep scratch for each block: eight blocks to each of an H100's multiprocessors.
+MOST_BLOCKS = 8 * 132
+SCRATCH_WORDS = 1 << 27
 
 
 def require_gpu() -> None:
@@ -33,11 +38,11 @@ def gpu_name() -> str:
     return cupy.cuda.runtime.getDeviceProperties(cupy.cuda.runtime.getDevice())["name"].decode()
 
 
-def kernel(function: Callable[..., None]) -> Any:
+def kernel(function: Callable[..., None], registers: int = _REGISTERS) -> Any:
     """A CUDA kernel, cached on disk like the CPU's."""
     if cuda.config.ENABLE_CUDASIM:
         return cuda.jit(function)
-    dispatcher = cuda.jit(function, max_registers=_REGISTERS)
+    dispatcher = cuda.jit(function, max_registers=registers)
     dispatcher._cache = KernelCache(dispatcher, cuda.dispatcher.CUDACache)
     return dispatcher
 
@@ -95,8 +100,8 @@ def flags_of(mask: Any) -> Any:
 
 def add_byte_distances(a: Lanes, b: Lanes, so_far: Lanes) -> Lanes:
     """`so_far` plus the absolute differences of two uint32's four bytes: one instruction."""
-    first, second = np.array([[a], [b]], np.uint32).view(np.uint8).astype(int)
-    return so_far + np.abs(first - second).sum()
+    gaps = map(operator.sub, int(a).to_bytes(4), int(b).to_bytes(4))
+    return so_far + sum(map(abs, gaps))
 
 
 def _emit_byte_distances(builder: Any, _: Any, *operands: Any) -> Any:
