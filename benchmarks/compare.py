@@ -4,18 +4,18 @@ Run it as ``python -m benchmarks.compare``.
 """
 
 import argparse
+import importlib
 import os
 import statistics
 import time
 
-os.environ["NUMBA_NUM_THREADS"] = "1"
+os.environ.update(NUMBA_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
 
-import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import page
-from benchmarks.jobs import FAMILIES
+from benchmarks.jobs import FAMILIES, WITH_TWINS
 from fuzzymammo_kernels.runtime import devices
 
 _SECONDS_PER_CALL = 3
@@ -43,10 +43,10 @@ def measure(call, device, budget):
 
 def _jobs(device, quick, families):
     shrink = 10 if quick else 1
-    for family in map(FAMILIES.get, families):
+    for family in families:
         if device == "cpu":
             yield from family.on_cpu(shrink)
-        elif hasattr(family, "on_gpu"):
+        else:
             yield from family.on_gpu(shrink, devices.choose(device))
 
 
@@ -77,9 +77,15 @@ def main():
     mode.add_argument("--write", action="store_true", help="put the table in the manual")
     arguments = parser.parse_args()
 
-    cv2.setNumThreads(1)
+    # Only those that will run, as each needs libraries of its own. They must be loaded before
+    # their thread pools can be limited.
+    families = [
+        importlib.import_module(f"benchmarks.jobs.{name}")
+        for name in arguments.only or FAMILIES
+        if arguments.device == "cpu" or name in WITH_TWINS
+    ]
     with threadpool_limits(1):
-        lines = table(arguments.device, arguments.quick, arguments.only or FAMILIES)
+        lines = table(arguments.device, arguments.quick, families)
         page.publish(lines, arguments.device if arguments.write else None)
 
 

@@ -4,14 +4,5 @@ Each family has `on_cpu(shrink)` and, if it has twins, `on_gpu(shrink, cupy)`.
 `shrink` divides the sizes.
 """
 
-from . import anfis, cmeans, descriptors, hanman, ljpeg, moments, texture
-
-FAMILIES = {
-    "hanman": hanman,
-    "texture": texture,
-    "moments": moments,
-    "cmeans": cmeans,
-    "descriptors": descriptors,
-    "anfis": anfis,
-    "ljpeg": ljpeg,
-}
+WITH_TWINS = ("hanman", "texture", "moments", "cmeans")
+FAMILIES = (*WITH_TWINS, "descriptors", "anfis", "ljpeg")

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.peers import cmeans as peers
 from benchmarks.suite import inputs
-from fuzzymammo import cluster, preprocess
+from fuzzymammo import cluster
 
 from .job import Call, Job
 
@@ -37,6 +37,8 @@ def _peers(samples, start, **agreement):
 
 
 def on_cpu(shrink):
+    from fuzzymammo import preprocess  # It needs OpenCV, and `on_gpu` does not.
+
     whole = inputs.films(3)[1]
     film = whole[::shrink, ::shrink].copy()
     pixels, size = film.reshape(-1, 1).astype(float), "{} x {}".format(*film.shape)

@@ -1,6 +1,5 @@
 """Other libraries' FCM, a plain array version, and the adaptive median made of OpenCV's filters."""
 
-import cv2
 import numpy as np
 
 
@@ -37,6 +36,8 @@ def scikit_fuzzy(samples, start, rounds):
 
 
 def adaptive_median(image, max_size=7):
+    import cv2
+
     out, growing = image.copy(), np.ones(image.shape, bool)
     for size in range(3, max_size + 1, 2):
         square = np.ones((size, size), np.uint8)
