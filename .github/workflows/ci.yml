@@ -39,7 +39,10 @@ jobs:
           fetch-depth: 0
       - uses: astral-sh/setup-uv@v6
       - run: uv run asv machine --yes
-      - run: uv run asv continuous --factor 1.3 --split --show-stderr "$BASE" HEAD
+      # Two rounds of two commits leave time for the usual inputs only.
+      - run: >-
+          uv run asv continuous --factor 1.3 --split --show-stderr --attribute rounds=2
+          --bench "'usual'" --bench '^memory' --bench timeraw_warm "$BASE" HEAD
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
 
@@ -68,11 +71,15 @@ jobs:
           else
             git worktree add --orphan -b asv-results .asv/results
           fi
+      # Runners have several kinds of processor, and each kind gets lines of its own.
       - name: Time this commit
         run: |
-          uv run asv machine --yes --machine github-runner
+          cpu=$(grep --max-count 1 'model name' /proc/cpuinfo | cut -d: -f2 | xargs)
+          uv run asv machine --yes --machine github-runner --cpu "$cpu"
           uv run asv run --machine github-runner --show-stderr 'HEAD^!'
-          uv run asv publish
+          jq --arg url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/commit/" '.show_commit_url = $url' \
+            asv.conf.json >asv.linked.json
+          uv run asv publish --config asv.linked.json
       - name: Keep the results
         working-directory: .asv/results
         run: |
