@@ -55,6 +55,11 @@ def _data(size):
     return _folder(size.pick(6, _FILMS))
 
 
+def _few(size):
+    """For segmentation, which takes longer and needs no folds."""
+    return _folder(size.pick(2, 4))
+
+
 def _films(size, change=None):
     found = datasets.load(_data(size))
     if change is None:
@@ -133,7 +138,7 @@ def _noise_study(size, change=np.asarray, **settings):
 
 
 def _lesion_study(size, **settings):
-    return partial(evaluate.lesion_study, _films(size), **settings)
+    return partial(evaluate.lesion_study, datasets.load(_few(size)), **settings)
 
 
 def _reproduce(size, function=evaluate.reproduce, options=_ONE_FEATURE):
@@ -234,7 +239,7 @@ CASES = {
         {"12-bit": partial(_noise_study, change=lambda image: deepen(image, 12))},
     ),
     "evaluate.lesion_study": Case(
-        _USUAL, _lesion_study, {"patches": partial(_lesion_study, patches=True)}
+        "2 lesions", _lesion_study, {"patches": partial(_lesion_study, patches=True)}
     ),
     "evaluate.reproduce": Case(
         f"{_USUAL}, hanman's Fe4",
@@ -257,10 +262,10 @@ CASES = {
     **_command("None", "info"),
     **_command("60 phantoms", "demo", lambda size: ("--out", _new_folder)),
     **_command(_USUAL, "evaluate", _evaluate_arguments),
-    **_command(_USUAL, "segment", lambda size: (_data(size), "--out", _new_folder)),
+    **_command("4 films", "segment", lambda size: (_few(size), "--out", _new_folder)),
     **_command(_USUAL, "train", _train_arguments),
     **_command(_USUAL, "predict", _predict_arguments),
     **_command(_USUAL, "reproduce", _reproduce_arguments),
     **_command("4 films of 512 x 512", "noise-study", _noise_arguments),
-    **_command(_USUAL, "lesion-study", lambda size: (_data(size),)),
+    **_command("2 lesions", "lesion-study", lambda size: (_few(size),)),
 }
