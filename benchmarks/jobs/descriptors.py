@@ -3,7 +3,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from benchmarks.peers import moments, regions, ridgelet
+from benchmarks.peers import bands, moments, regions, ridgelet
 from benchmarks.suite import inputs
 from fuzzymammo import features
 
@@ -20,6 +20,18 @@ def _bright_regions(images):
 
 def _share_of_largest(coefficients):
     return coefficients / abs(coefficients).max(axis=(1, 2), keepdims=True)
+
+
+def _wavelets(images, size):
+    other = Call(partial(bands.with_pywavelets, images), len(images))
+    ours = Call(partial(features.wavelet_features, images), len(images))
+    return Job(f"Wavelet features, db4, {size}", "image", ours, {"PyWavelets, NumPy": other})
+
+
+def _curvelets(images, size):
+    other = Call(partial(bands.with_curvelets(images.shape[1]), images), len(images))
+    ours = Call(partial(features.curvelet_features, images), len(images))
+    return Job(f"Curvelet features, {size}", "image", ours, {"curvelets, NumPy": other})
 
 
 def _ridgelet(images, size):
@@ -70,6 +82,8 @@ def on_cpu(shrink):
     for count, side in ((1, 256), (100 // shrink, 64)):
         images, size = inputs.patches(count, side), f"{count} of {side} x {side}"
         masks = _bright_regions(images)
+        yield _wavelets(images, size)
+        yield _curvelets(images, size)
         yield _ridgelet(images, size)
         yield _shape(images, masks, size)
         yield _histogram(images, None, size)
