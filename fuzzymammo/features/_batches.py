@@ -1,5 +1,6 @@
 """Takes images through a transform of several steps, in small batches and on several threads."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -26,8 +27,8 @@ def fill(
 ) -> Array:
     """Have ``work(pixels, its part of out)`` fill an allocated result, and deliver that.
 
-    Pixels come `size` images at a time, or one: (N, H, W), contiguous, finite, of `dtype`, and 0
-    outside the mask. An image takes about `seconds`.
+    Pixels come in even batches of up to `size` images, or of one: (N, H, W), contiguous, finite, of
+    `dtype`, and 0 outside the mask. An image takes about `seconds`.
     """
 
     def run(batch: tuple[slice, Array, Any]) -> None:
@@ -37,9 +38,9 @@ def fill(
             refuse_non_finite(np.array([inside.min(), inside.max()]))
         work(inside.astype(dtype, copy=False), out[part])
 
-    size = max(1, size)
+    batches = math.ceil(source.count / max(1, size))
     # A lone batch stays on this thread, where a kernel may still share it out.
-    seconds = seconds * source.count if source.count > size else 0
-    for _ in in_threads(run, source.batches(size), seconds):
+    seconds = seconds * source.count if batches > 1 else 0
+    for _ in in_threads(run, source.batches(math.ceil(source.count / batches)), seconds):
         pass
     return source.deliver(out)

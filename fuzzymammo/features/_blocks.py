@@ -104,6 +104,7 @@ def block_pseudo_zernike(
         np.multiply(np.concatenate(magnitudes, axis=1).take(places, axis=1), factors, out=out)
 
     area = source.height * source.width
+    # Enough images to outweigh the calls above, and if memory allows, to share polynomials.
     size = max(2**19 // (area + places.size), min(_SHARING, 2**24 // area))
     seconds = (area + 1000) * (1e-9 + 1e-11 * places.size)
     return fill(source.allocate(*places.shape), source, describe, size, seconds, source.dtype)

@@ -23,6 +23,11 @@ _LARGEST_SMALL_PLAN = 2**20  # Pixels.
 def curvelet_bands(scales: int = 4, wedges: int = 6) -> tuple[str, ...]:
     """The names of the sub-bands of `curvelet_features`, from coarsest to finest.
 
+    Parameters
+    ----------
+    scales, wedges
+        As in `curvelet_features`.
+
     Examples
     --------
     >>> bands = curvelet_bands()

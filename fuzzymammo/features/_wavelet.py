@@ -44,6 +44,11 @@ def as_filters(wavelet: Any) -> Array:
 def wavelet_bands(depth: int = 4) -> tuple[str, ...]:
     """The names of the sub-bands of `wavelet_features`. Details numbered 1 are the finest.
 
+    Parameters
+    ----------
+    depth
+        As in `wavelet_features`.
+
     Examples
     --------
     >>> wavelet_bands(1)

@@ -44,7 +44,7 @@ def _transformer(kind, count, *, any_sizes=True, **options):
 _WAVELETS = {"haar": {"wavelet": "haar"}, "db20": {"wavelet": "db20"}, "depth 8": {"depth": 8}}
 
 CASES = {
-    "wavelet_features": _function(features.wavelet_features, 700, more=_WAVELETS),
+    "wavelet_features": _function(features.wavelet_features, 700, batch=64, more=_WAVELETS),
     "curvelet_features": _function(
         features.curvelet_features, 300, more={"6 scales": {"scales": 6}}
     ),
@@ -52,7 +52,7 @@ CASES = {
     "ridgelet": _function(features.ridgelet, 300, more=_WAVELETS),
     "ridgelet_features": _function(features.ridgelet_features, 300),
     "block_pseudo_zernike": _function(
-        features.block_pseudo_zernike, 300, batch=50, more={"order 20": {"order": 20}}
+        features.block_pseudo_zernike, 300, batch=256, more={"order 20": {"order": 20}}
     ),
     "shape_features": _function(features.shape_features, 1000),
     "histogram_features": _function(

@@ -1,5 +1,1 @@
 """Statistics of an image's grey-level histogram."""
-
-from ..runtime.lazy import lazy_exports
-
-__getattr__, __dir__ = lazy_exports(__name__, {"cpu": ""})
