@@ -68,7 +68,7 @@ def gompertz_fuzzy_rank(
             ranks = (1 - m) - m * np.expm1(-np.exp(n - t * p))  # Keeps the digits of a tiny rank.
         return ranks.sum(axis=0) * (1 - p.mean(axis=0))
 
-    return in_blocks(fuse, p, 25e-9)
+    return in_blocks(fuse, p)
 
 
 def _squared_error(curve: Array, p: Array, wanted: Array) -> tuple[float, Array]:

@@ -11,6 +11,7 @@ from .._threads import in_threads
 
 _ROUNDING = 1e-6  # A float32 softmax can pass 1 by its last digit.
 _VALUES_AT_ONCE = 2**16
+_SECONDS_PER_VALUE = 25e-9
 
 
 def as_probabilities(probabilities: ArrayLike) -> Array:
@@ -31,13 +32,16 @@ def clipped(p: Array) -> Array:
     return np.clip(p, 0, 1, dtype=np.float64, order="C")
 
 
-def in_blocks(fuse: Callable[[Array], Array], p: Array, seconds_per_value: float) -> Array:
-    """``fuse(clipped(p))``, for as many samples at a time as stay in the cache."""
+def in_blocks(fuse: Callable[[Array], Array], p: Array, *, threads: bool = True) -> Array:
+    """``fuse(clipped(p))``, for as many samples at a time as stay in the cache.
+
+    `threads` is for a rule that computes more than it reads.
+    """
     models, samples, classes = p.shape
     fused, height = np.empty((samples, classes)), max(1, _VALUES_AT_ONCE // (models * classes))
 
     def fill(start: int) -> None:
         fused[start : start + height] = fuse(clipped(p[:, start : start + height]))
 
-    list(in_threads(fill, range(0, samples, height), p.size * seconds_per_value))
+    list(in_threads(fill, range(0, samples, height), threads * p.size * _SECONDS_PER_VALUE))
     return fused

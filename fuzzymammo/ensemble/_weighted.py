@@ -36,7 +36,7 @@ def weighted_average(probabilities: ArrayLike, weights: ArrayLike | None = None)
     if shares.shape != (len(p),) or not (shares.min() >= 0 and 0 < shares.max() < np.inf):
         raise ValueError(f"weights must be {len(p)} finite numbers, none negative and not all 0")
     shares = shares / shares.max()
-    return in_blocks(partial(np.einsum, "m,msc->sc", shares / shares.sum()), p, 1e-9)
+    return in_blocks(partial(np.einsum, "m,msc->sc", shares / shares.sum()), p, threads=False)
 
 
 def _as_densities(densities: ArrayLike) -> Array:
@@ -125,4 +125,4 @@ def sugeno_integral(probabilities: ArrayLike, densities: ArrayLike) -> Array:
         measure[-1] = 1
         return np.minimum(np.take_along_axis(p, order, axis=0), measure).max(axis=0)
 
-    return in_blocks(fuse, p, 25e-9)
+    return in_blocks(fuse, p)
