@@ -1,6 +1,5 @@
 """The adaptive neuro-fuzzy inference system, as a classifier."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -9,7 +8,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController
 
 from fuzzymammo_kernels.anfis import cpu as kernels
 from fuzzymammo_kernels.runtime.compile import Array
@@ -19,13 +17,13 @@ from .._checks import one_of, real_number, whole_number
 from .._seeds import Seed, generator
 from .._training import checked_table, mean_and_deviation, standard_scores, training_table
 from . import _sugeno
+from ._pools import one_blas_thread
 from ._tables import names_of, one_score_if_binary
 
 _ALPHAS = np.logspace(-2, 3, 11)
 _MOST_LEFT_OUT = 2000
 _MOST_EQUATIONS = 10_000
 _ROWS_AT_ONCE = 4096
-_thread_pools = functools.cache(ThreadpoolController)  # Finding them takes milliseconds.
 
 
 def _sharpness(outputs: Array, truth: Array) -> float:
@@ -138,8 +136,7 @@ class ANFISClassifier(ClassifierMixin, BaseEstimator):
         shares = truth.mean(axis=0)
         targets = truth - shares  # The penalty then draws outputs to the shares, not to 0.
 
-        # BLAS's threads would contend with the kernels', and their number would move the result.
-        with _thread_pools().limit(limits=1):
+        with one_blas_thread():
             seed = _sugeno.seed_premises(table, n_rules, rng)
             # The seed has seen no label. Tuned premises would flatter the rows left out.
             rows = rng.permutation(len(table))[:_MOST_LEFT_OUT]
@@ -168,7 +165,8 @@ class ANFISClassifier(ClassifierMixin, BaseEstimator):
             rows, count = slice(start, start + _ROWS_AT_ONCE), min(_ROWS_AT_ONCE, len(X) - start)
             inputs = kernels.as_inputs(self._inputs(X[rows]))
             fired = kernels.firing_strengths(inputs, premises)
-            blended = _sugeno.blend(fired, _sugeno.rule_outputs(inputs, self.consequents_))
+            with one_blas_thread():
+                blended = _sugeno.blend(fired, _sugeno.rule_outputs(inputs, self.consequents_))
             strengths[rows], outputs[rows] = fired.T[:count], blended.T[:count]
         return strengths, self.sharpness_ * outputs
 

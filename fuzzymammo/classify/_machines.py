@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 from fuzzymammo_kernels.runtime.compile import Array
 
 from .._threads import in_threads
+from ._pools import one_blas_thread
 
 KERNELS = ("rbf", "linear")
 _ENTRIES_AT_ONCE = 2**20
@@ -34,7 +35,8 @@ def reduce_rbf(reduce: Callable[[Array], Array], rows: Array, others: Array, gam
         return reduce(np.exp(block, out=block))
 
     seconds = len(rows) * len(others) * _SECONDS_PER_ENTRY
-    return np.concatenate(list(in_threads(of_block, range(0, len(rows), height), seconds)))
+    with one_blas_thread():
+        return np.concatenate(list(in_threads(of_block, range(0, len(rows), height), seconds)))
 
 
 def unpack(solver: SVC) -> tuple[Array, Array, Array]:

@@ -7,9 +7,17 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 from fuzzymammo import _threads
-from fuzzymammo.classify import ANFISClassifier, FuzzySVC, RoughSetClassifier, _machines, _reducts
+from fuzzymammo.classify import (
+    ANFISClassifier,
+    FuzzySVC,
+    RoughSetClassifier,
+    _machines,
+    _pools,
+    _reducts,
+)
 from fuzzymammo_kernels.runtime import parallel
 
 QUICK = [
@@ -84,9 +92,23 @@ def test_threads_and_blocks_change_nothing(model, monkeypatch):
     for threads in (1, 3):
         for module in (parallel, _threads):
             monkeypatch.setattr(module, "threads_for", lambda *_, threads=threads: threads)
-        found.append(model.fit(X, y).decision_function(X))
+        with threadpool_limits(threads):
+            found.append(model.fit(X, y).decision_function(X))
     np.testing.assert_array_equal(*found)
     np.testing.assert_allclose(found[0], whole, atol=1e-3)  # libsvm's tolerance.
+
+
+def test_overlapping_calls_leave_blas_as_it_was():
+    def limits():
+        return {library["num_threads"] for library in _pools.pools("blas").info()}
+
+    first, second = _pools.one_blas_thread(), _pools.one_blas_thread()
+    with threadpool_limits(2):
+        before = limits()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert limits() <= {1}
+        second.__exit__(None, None, None)
+        assert limits() == before
 
 
 def test_fitted_state_is_plain_and_the_global_generator_untouched(model):

@@ -1,0 +1,40 @@
+"""Holds other libraries to one thread.
+
+Their threads would contend with ours, and their number would move the last bits of a result.
+"""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+_lock = threading.Lock()
+# The limits that each open hold met. Whichever hold ends last pops the first: the user's.
+_found: list[list[int]] = []
+
+
+@functools.cache
+def pools(user_api: str) -> Any:
+    """Those of "blas" or of "openmp". Finding them takes milliseconds."""
+    return ThreadpoolController().select(user_api=user_api)
+
+
+def _set_blas_threads(counts: list[int]) -> None:
+    for library, count in zip(pools("blas").lib_controllers, counts, strict=True):
+        library.set_num_threads(count)
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Unlike `threadpool_limits`, it may overlap itself: the limit is the whole process's."""
+    with _lock:
+        _found.append([library.get_num_threads() for library in pools("blas").lib_controllers])
+        _set_blas_threads([1] * len(_found[0]))
+    try:
+        yield
+    finally:
+        with _lock:
+            _set_blas_threads(_found.pop())
