@@ -5,6 +5,7 @@ The kernels' LLVM code is taken as it goes to the code generator, and compiled f
 
 import os
 import re
+import sys
 import tempfile
 
 _cache = tempfile.TemporaryDirectory()  # Cached kernels keep no LLVM code.
@@ -14,27 +15,51 @@ import numpy as np  # noqa: E402
 from llvmlite import binding  # noqa: E402
 from numba.core.codegen import CPUCodeLibrary  # noqa: E402
 
-from fuzzymammo import classify, cluster, features, preprocess  # noqa: E402
+from fuzzymammo import classify, cluster, features, preprocess, select  # noqa: E402
+from fuzzymammo_kernels.resize.area import shrink  # noqa: E402
+from fuzzymammo_kernels.resize.cpu import resize  # noqa: E402
 
 TARGETS = {
     "AVX2": ("x86_64-unknown-linux-gnu", "haswell"),
     "AVX-512": ("x86_64-unknown-linux-gnu", "znver4"),
     "NEON": ("aarch64-unknown-linux-gnu", "neoverse-n1"),
 }
-# For each kernel and loop, an instruction that it must hold on each of the targets.
-DOUBLES = (r"vfmadd\d+pd.*ymm", r"vfmadd\d+pd.*zmm", r"fmla.*\.2d")
+# An instruction of each kind, on each of the targets.
+INSTRUCTIONS = {
+    "doubles": (r"vfmadd\d+pd.*ymm", r"vfmadd\d+pd.*zmm", r"fmla.*\.2d"),
+    "floats": (r"vfmadd\d+ps.*ymm", r"vfmadd\d+ps.*zmm", r"fmla.*\.4s"),
+    "float products": (r"vmulps.*ymm", r"vmulps.*zmm", r"fmul.*\.4s"),
+    "integer products": (r"vpmulld.*ymm", r"vpmulld.*zmm", r"(mla|mul).*\.4s"),
+    "byte comparisons": (r"vpcmpeqb.*ymm", "vpcmpeqb|vptestn?mb", r"cm(eq|tst).*16b"),
+    "byte minima": (r"vpminub.*ymm", "vpminub", r"umin.*16b"),
+    "byte sums": ("vpsadbw", "vpsadbw", r"uqadd.*16b"),
+}
+IMAGE = np.eye(64, dtype=np.uint8)
+TABLE = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
+# A call, and what the kernels that it compiles must hold.
 EXPECTED = {
-    "_window_rows": {"formulas": DOUBLES, "counting": (r"vpcmpeqb.*ymm", "vpcmpeqb", r"cmeq.*16b")},
-    "collect": {"keys": (r"vpmulld.*ymm", r"vpmulld.*zmm", r"(mla|mul).*\.4s")},
-    "_add_features": {"formulas": DOUBLES},
-    "_add_block": {"products": DOUBLES},
-    "_sweep": {"distances and sums": DOUBLES},
-    "_filter": {"extremes": (r"vpminub.*ymm", "vpminub", r"umin.*16b")},
-    "_search": {
-        "exact score": DOUBLES,
-        "float bound": (r"vfmadd\d+ps.*ymm", r"vfmadd\d+ps.*zmm", r"fmla.*\.4s"),
-        "byte minima": (r"vpminub.*ymm", "vpminub", r"umin.*16b"),
-        "byte sums": ("vpsadbw", "vpsadbw", r"uqadd.*16b"),
+    lambda: features.hanman_features(IMAGE): {"_window_rows": ["doubles", "byte comparisons"]},
+    lambda: features.histogram_features(IMAGE): {"_statistics": ["byte comparisons"]},
+    lambda: features.glcm_features(IMAGE): {"collect": ["integer products"]},
+    lambda: features.texture_maps(IMAGE): {"_add_features": ["doubles"]},
+    lambda: features.zernike(IMAGE): {"_add_block": ["doubles"]},
+    lambda: features.radon(IMAGE): {"_add_band": ["doubles"]},
+    lambda: features.wavelet_features(IMAGE): {"_filter": ["doubles"]},
+    lambda: features.shape_features(IMAGE): {"_pack": ["byte comparisons"]},
+    lambda: preprocess.adaptive_median(IMAGE): {"_filter": ["byte minima"]},
+    lambda: resize(IMAGE, 9, 9): {"_resize": ["float products"]},
+    lambda: shrink(IMAGE, 9, 9): {"_narrow": ["float products"]},
+    lambda: cluster.FCM(2).fit(TABLE[0]): {"measure": ["doubles"], "add_pulled": ["doubles"]},
+    lambda: classify.HanmanClassifier().fit(*TABLE).predict(TABLE[0]): {
+        "_search": ["doubles", "floats", "byte minima", "byte sums"]
+    },
+    lambda: classify.ANFISClassifier(2, max_iter=1, tol=0).fit(*TABLE): {
+        "_fire": ["doubles"],
+        "_sum_row": ["doubles"],
+    },
+    lambda: select.AnnealingSelector(max_iter=2).fit(*TABLE): {
+        "_activate": ["doubles"],
+        "_backpropagate": ["doubles"],
     },
 }
 
@@ -55,21 +80,25 @@ def assembly(code, triple, processor):
     return machine.emit_assembly(module)
 
 
-CPUCodeLibrary._finalize_final_module = record
-features.hanman_features(np.zeros((63, 63), np.uint8))
-for function in (features.glcm_features, features.texture_maps, features.zernike):
-    function(np.zeros((9, 9), np.uint8))
-classify.HanmanClassifier().fit([[0], [1]], [0, 1]).predict([[0]])
-cluster.FCM(2).fit([[0], [1]])
-preprocess.adaptive_median(np.zeros((9, 9), np.uint8))
-binding.initialize_all_targets()
-binding.initialize_all_asmprinters()
-for kernel, loops in EXPECTED.items():
-    x86 = set(re.findall(r"llvm\.x86[\w.]*", code_of[kernel]))
-    assert not x86, f"{kernel} uses {x86}"
+def faults(kernel, kinds):
+    if x86 := set(re.findall(r"llvm\.x86[\w.]*", code_of[kernel])):
+        yield f"{kernel} uses {x86}"
     for at, (name, target) in enumerate(TARGETS.items()):
         text = assembly(code_of[kernel], *target)
-        assert not re.search(r"\b(exp|expm1|log)f?\b", text), f"{kernel} calls scalar mathematics"
-        counts = {loop: len(re.findall(patterns[at], text)) for loop, patterns in loops.items()}
+        if re.search(r"\b(exp|expm1|log)f?\b", text):
+            yield f"{kernel} calls scalar mathematics on {name}"
+        counts = {kind: len(re.findall(INSTRUCTIONS[kind][at], text)) for kind in kinds}
         print(f"{kernel} on {name}, vector instructions: {counts}")
-        assert all(counts.values())
+        yield from (f"{kernel} has no {kind} on {name}" for kind in kinds if not counts[kind])
+
+
+CPUCodeLibrary._finalize_final_module = record
+binding.initialize_all_targets()
+binding.initialize_all_asmprinters()
+failures = []
+for call, kernels in EXPECTED.items():
+    code_of.clear()  # Families use the same names.
+    call()
+    for kernel, kinds in kernels.items():
+        failures += faults(kernel, kinds)
+sys.exit("\n".join(failures) or None)
