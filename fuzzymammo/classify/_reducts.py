@@ -65,7 +65,7 @@ def find_reduct(table: Array, labels: Array, classes: int) -> tuple[Array, float
 
     chosen: list[int] = []
     rows, blocks, is_done = everyone, np.zeros_like(labels), suffices(*doubt_under(flat))
-    while not is_done:
+    while not is_done and len(chosen) < len(table):
         outside, entropies = doubt.doubts(table, rows, blocks, labels, classes, n_log_n)
         outside[chosen] = len(labels) + 1
         best = int(np.lexsort((entropies.round(9), outside))[0])
