@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 from fuzzymammo_kernels.runtime.threads import threads_for
 
 _Item = TypeVar("_Item")
@@ -14,6 +16,7 @@ _Result = TypeVar("_Result")
 
 _MOST_THREADS = 16  # Each may hold a whole film.
 _MOST_AHEAD = 64  # Results that wait for a slower consumer.
+_KEPT_BYTES = 30 * 2**20
 _THREADS_FROM_SECONDS = 10e-3  # Starting them, and finding BLAS, takes milliseconds.
 
 
@@ -27,6 +30,9 @@ def in_threads(
         return
     from threadpoolctl import threadpool_limits
 
+    # glibc would return a worker's memory to the system after every film, and fault it in again.
+    # Once it has seen a block this large freed, it keeps that much.
+    np.empty(_KEPT_BYTES, np.uint8)
     pool = ThreadPoolExecutor(threads)
     # KMeans limits BLAS and then restores it, which goes wrong when calls overlap.
     limits = threadpool_limits(user_api="blas")

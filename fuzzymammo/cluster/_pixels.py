@@ -1,10 +1,12 @@
 """Clusters an image's pixels by their value."""
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
 
 from fuzzymammo_kernels.grey.counting import histogram
 from fuzzymammo_kernels.runtime import devices
@@ -30,6 +32,11 @@ def value_counts(pixels: Array, mask: Array | None) -> tuple[Array, Array]:
     return values, counts
 
 
+@functools.cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
 def _fit(estimator: Any, values: Array, counts: Array) -> None:
     if not isinstance(estimator, KMeans):
         estimator.fit(values[:, None], sample_weight=counts)
@@ -42,7 +49,8 @@ def _fit(estimator: Any, values: Array, counts: Array) -> None:
     tol, variance = estimator.tol, np.cov(values, fweights=counts, ddof=0)
     try:
         estimator.tol = tol * float(variance / (values.var() or 1))
-        estimator.fit(values[:, None], sample_weight=counts)
+        with _openmp().limit(limits=1):  # On a histogram, its threads only wait for each other.
+            estimator.fit(values[:, None], sample_weight=counts)
     finally:
         estimator.tol = tol
 

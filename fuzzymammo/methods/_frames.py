@@ -17,6 +17,8 @@ PATCH_RADIUS = PATCH_SIDE / 4  # Assumed of every lesion: its own would give the
 
 def eight_bit(image: Array, value_range: tuple[float, float], height: int, width: int) -> Array:
     levels = grey_levels(as_film(image), value_range=value_range)
+    if levels.shape == (height, width):
+        return levels
     if levels.size > FILM_SIDE**2:  # Pillow is as fast only on small films.
         return resize(levels, height, width)
     return np.asarray(Image.fromarray(levels).resize((width, height), Image.Resampling.BILINEAR))

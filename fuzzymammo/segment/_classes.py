@@ -1,6 +1,5 @@
 """Splits pixels into classes of brightness, by any of the papers' methods."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 from sklearn.cluster import KMeans
-from threadpoolctl import ThreadpoolController
 
 from fuzzymammo_kernels.runtime.compile import Array
 
@@ -73,19 +71,6 @@ class _Thresholds:
         return self
 
 
-@functools.cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
-
-
-class _SerialKMeans(KMeans):
-    """On a histogram, OpenMP's threads spend far longer waiting for each other than working."""
-
-    def fit(self, X: Array, sample_weight: Array) -> Self:
-        with _openmp().limit(limits=1):
-            return super().fit(X, sample_weight=sample_weight)
-
-
 def _c_means(variant: Any) -> Callable[[int], Any]:
     # This share of the spread is far less than one grey level.
     return lambda classes: variant(classes, max_iter=3000, tol=1e-4, random_state=0)
@@ -93,7 +78,7 @@ def _c_means(variant: Any) -> Callable[[int], Any]:
 
 _ESTIMATORS: dict[str, Callable[[int], Any]] = {
     "otsu": lambda classes: _Thresholds(_otsu, classes),
-    "kmeans": lambda classes: _SerialKMeans(classes, random_state=0),
+    "kmeans": lambda classes: KMeans(classes, random_state=0),
     "fcm": _c_means(cluster.FCM),
     "ifcm": _c_means(cluster.IFCM),
     "pcm": _c_means(cluster.PCM),

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..runtime import lanewise  # noqa: F401 - it gives vectors their operators
 from ..runtime.compile import Array, routine, serial, signed, step, unsigned
 from ..runtime.vectors import bitmask, load, store
 

@@ -14,6 +14,7 @@ from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from . import lanewise  # noqa: F401 - It teaches Numba the operators of vectors.
 from .cache import KernelCache
 
 Array: TypeAlias = NDArray[Any]
