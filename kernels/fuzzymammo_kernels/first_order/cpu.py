@@ -1,8 +1,9 @@
-"""Histogram statistics on the CPU, from the packed histogram that the Hanman features use."""
+"""Histogram statistics on the CPU."""
 
 import numpy as np
 
-from ..hanman.histogram import RUN, TABLES, pack_pixels
+from ..grey.counting import ALL_INSIDE, COPIES, RUN
+from ..grey.packing import pack_pixels
 from ..runtime.compile import Array, as_flags, read_only, routine, step, unsigned
 from ..runtime.elementary import log
 from ..runtime.parallel import Parallel
@@ -13,7 +14,6 @@ NAMES = (
     "mean", "standard_deviation", "smoothness", "third_moment", "uniformity", "entropy",
     "fourth_moment", "skewness", "excess_kurtosis",
 )  # fmt: skip
-_ALL_INSIDE = 2**RUN - 1
 _BITS_PER_NAT = 1 / np.log(2)
 
 
@@ -22,8 +22,8 @@ def _gather(image: Array, mask: Array, pixels: Array) -> int:
     """Copy the pixels that are inside the mask, and return their number."""
     found = 0
     for at in range(0, len(image), RUN):
-        inside = bitmask(load_clipped(mask, at, RUN) != 0) if mask.size else _ALL_INSIDE
-        if inside == _ALL_INSIDE:
+        inside = bitmask(load_clipped(mask, at, RUN) != 0) if mask.size else ALL_INSIDE
+        if inside == ALL_INSIDE:
             store(pixels, found, load_clipped(image, at, RUN))
             found += min(RUN, len(image) - at)
             continue
@@ -60,7 +60,7 @@ def _describe(levels: Array, counts: Array, size: int, out: Array) -> None:
 def _statistics(
     thread: int, threads: int, images: Array, masks: Array, levels: int, out: Array
 ) -> None:
-    table, packed = np.zeros((TABLES, levels + RUN), np.uint32), np.empty((2, levels + 1), np.int32)
+    table, packed = np.zeros((COPIES, levels + RUN), np.uint32), np.empty((2, levels + 1), np.int32)
     pixels = np.empty(images.shape[1] + 2 * RUN, images.dtype)
     for index in range(len(images) * thread // threads, len(images) * (thread + 1) // threads):
         size = _gather(images[index], masks[index if len(masks) > 1 else 0], pixels)

@@ -1,34 +1,57 @@
-"""The histogram of a whole image."""
+"""Counts pixels by level, in a table of `COPIES` rows of ``levels + RUN`` counters."""
 
 import numpy as np
 
-from ..runtime.compile import Array, as_flags, read_only, serial, unsigned
-from ..runtime.vectors import bitmask, load
+from ..runtime.compile import Array, as_flags, read_only, serial, step, unsigned
+from ..runtime.vectors import bitmask, load, splat, store
 
-_RUN = 32
-_COPIES = 4  # Neighbours are often equal, and in one table would wait on each other.
+RUN = 32  # Pixels to a vector.
+COPIES = 4  # Neighbours are often equal, and increments of one counter wait for each other.
+ALL_INSIDE = 2**RUN - 1
+
+
+@step
+def count_run(pixels: Array, start: int, table: Array) -> None:
+    """Count `RUN` pixels, in turn in each of the table's `COPIES` rows."""
+    first = pixels[unsigned(start)]
+    if not bitmask(load(pixels, start, RUN) != first):
+        table[0, first] += RUN
+        return
+    bits, top = np.iinfo(pixels.dtype).bits, np.iinfo(pixels.dtype).max
+    for group in range(RUN // COPIES):
+        four = bitmask(load(pixels, start + COPIES * group, COPIES))  # Loads are what is scarce.
+        for copy in range(COPIES):
+            table[unsigned(copy), unsigned(four >> copy * bits & top)] += 1
+
+
+@step
+def merge_copies(table: Array, low: int, high: int) -> None:
+    """Move the counts of these levels, and up to 7 more, to the first row."""
+    for level in range(low, high + 1, 8):
+        sums = load(table, level, 8)
+        for row in range(1, COPIES):
+            sums += load(table[row], level, 8)
+            store(table[row], level, splat(np.uint32(0), 8))
+        store(table, level, sums)
 
 
 @serial
-def _count(pixels: Array, inside: Array, counts: Array) -> None:
-    masked, whole_runs = len(inside) > 0, len(pixels) - len(pixels) % _RUN
-    for start in range(0, whole_runs, _RUN):
-        kept = bitmask(load(inside, start, _RUN) != 0) if masked else 2**_RUN - 1
-        if kept == 2**_RUN - 1:
-            if bitmask(load(pixels, start, _RUN) != pixels[unsigned(start)]) == 0:
-                counts[pixels[unsigned(start)], 0] += _RUN
-                continue
-            for lane in range(_RUN):
-                counts[pixels[unsigned(start + lane)], lane % _COPIES] += 1
+def _count_all(pixels: Array, inside: Array, table: Array) -> None:
+    masked, whole_runs = len(inside) > 0, len(pixels) - len(pixels) % RUN
+    for start in range(0, whole_runs, RUN):
+        kept = bitmask(load(inside, start, RUN) != 0) if masked else ALL_INSIDE
+        if kept == ALL_INSIDE:
+            count_run(pixels, start, table)
         elif kept:
-            for lane in range(_RUN):
-                counts[pixels[unsigned(start + lane)], lane % _COPIES] += kept >> lane & 1
+            for lane in range(RUN):
+                table[lane % COPIES, pixels[unsigned(start + lane)]] += kept >> lane & 1
     for at in range(whole_runs, len(pixels)):
-        counts[pixels[at], 0] += not masked or inside[at] != 0
+        table[0, pixels[at]] += not masked or inside[at] != 0
+    merge_copies(table, 0, table.shape[1] - RUN - 1)
 
 
 def histogram(pixels: Array, mask: Array | None) -> Array:
     """Counts of every value of contiguous uint8 or uint16 `pixels`, under a mask of their shape."""
-    counts = np.zeros((256**pixels.itemsize, _COPIES), np.uint32)
-    _count(read_only(pixels).reshape(-1), as_flags(mask).reshape(-1), counts)
-    return sum(counts.T, np.zeros(len(counts), np.int64))
+    table = np.zeros((COPIES, 256**pixels.itemsize + RUN), np.uint32)
+    _count_all(read_only(pixels).reshape(-1), as_flags(mask).reshape(-1), table)
+    return table[0, :-RUN].astype(np.int64)

@@ -2,19 +2,21 @@
 
 import numpy as np
 
+from ..grey.counting import COPIES, RUN
+from ..grey.packing import pack_pixels, pack_range
 from ..runtime.compile import Array, as_flags, read_only, serial, step
 from ..runtime.parallel import Parallel
 from ..runtime.vectors import prefetch
 from .formulas import FEATURES, MEAN, SUGENO, Settings
-from .histogram import RUN, TABLES, count_column, gather, pack_pixels, pack_range
 from .sums import Workspace, features_of, new_workspace
+from .windows import count_column, gather
 
 _CACHE_LINE = 64
 
 
 @serial
 def _scratch(levels: int) -> tuple[Array, Array, Workspace]:
-    table = np.zeros((TABLES, levels + RUN), np.uint32)
+    table = np.zeros((COPIES, levels + RUN), np.uint32)
     return table, np.empty((2, levels + RUN), np.int32), new_workspace(levels)
 
 
