@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 _MOST_THREADS = 16  # Each may hold a whole film.
 _MOST_AHEAD = 64  # Results that wait for a slower consumer.
 _KEPT_BYTES = 30 * 2**20
-_THREADS_FROM_SECONDS = 10e-3  # Starting them, and finding BLAS, takes milliseconds.
+_THREADS_FROM_SECONDS = 4e-3  # Starting them and passing the GIL about takes a millisecond.
 
 
 def in_threads(
@@ -28,14 +28,10 @@ def in_threads(
     if threads == 1:
         yield from map(work, items)
         return
-    from threadpoolctl import threadpool_limits
-
     # glibc would return a worker's memory to the system after every film, and fault it in again.
     # Once it has seen a block this large freed, it keeps that much.
     np.empty(_KEPT_BYTES, np.uint8)
     pool = ThreadPoolExecutor(threads)
-    # KMeans limits BLAS and then restores it, which goes wrong when calls overlap.
-    limits = threadpool_limits(user_api="blas")
     try:
         futures = (pool.submit(work, item) for item in items)
         waiting = deque(itertools.islice(futures, _MOST_AHEAD))
@@ -44,4 +40,3 @@ def in_threads(
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-        limits.restore_original_limits()

@@ -13,6 +13,7 @@ import typer
 from PIL import Image
 
 import fuzzymammo
+import fuzzymammo_kernels
 from fuzzymammo import cli, evaluate, methods
 from fuzzymammo._checks import one_of
 from fuzzymammo.batch import _sets
@@ -24,7 +25,8 @@ QUICK_START = ROOT / "docs" / "quickstart.md"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MODULES = [
     module.name
-    for module in pkgutil.walk_packages(fuzzymammo.__path__, "fuzzymammo.")
+    for package in (fuzzymammo, fuzzymammo_kernels)
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
     if not module.ispkg
     and ">>>" in Path(importlib.util.find_spec(module.name).origin).read_text("utf-8")
 ]

@@ -43,3 +43,6 @@ class Start:
 
     def timeraw_warm(self, call):
         return FIRST_CALLS[call]
+
+    timeraw_cold.pretty_name = "First result, with an empty cache"
+    timeraw_warm.pretty_name = "First result, with a warm cache"

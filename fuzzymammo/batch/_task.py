@@ -101,7 +101,9 @@ def _failure(name: str, error: Exception) -> Outcome:
     return Outcome(name, reason=_format.as_text(reason))
 
 
-def _describe(batch: Sequence[_Prepared], extractors: _Extractors) -> Iterable[Outcome]:
+def _describe(
+    batch: Sequence[_Prepared], extractors: _Extractors, on_cpu: bool
+) -> Iterable[Outcome]:
     rows = [images for film in batch for images in film.images]
     try:
         blocks = [
@@ -109,9 +111,11 @@ def _describe(batch: Sequence[_Prepared], extractors: _Extractors) -> Iterable[O
             for at, extractor in enumerate(extractors)
         ]
     except Exception as error:
-        if len(batch) == 1:
-            return [_failure(batch[0].id, error)]
-        return [outcome for film in batch for outcome in _describe([film], extractors)]
+        if len(batch) != 1:
+            return [each for film in batch for each in _describe([film], extractors, on_cpu)]
+        if not (on_cpu or isinstance(error, ValueError)):  # A broken GPU would fail every film.
+            raise
+        return [_failure(batch[0].id, error)]
     values = map(np.concatenate, zip(*blocks, strict=True))
     return [
         Outcome(name, labels, [next(values) for _ in labels], None if labels else _NO_ROW, left_out)
@@ -120,7 +124,7 @@ def _describe(batch: Sequence[_Prepared], extractors: _Extractors) -> Iterable[O
 
 
 def _work(
-    settings: Mapping[str, Any], extractors: _Extractors, jobs: Sequence[Job]
+    settings: Mapping[str, Any], extractors: _Extractors, on_cpu: bool, jobs: Sequence[Job]
 ) -> list[Outcome]:
     """The films are described together, as far as memory allows."""
     outcomes, batch = [], []
@@ -130,9 +134,9 @@ def _work(
         except Exception as error:
             outcomes.append(_failure(job.id, error))
         if sum(it.nbytes for film in batch for row in film.images for it in row) > _BATCH_BYTES:
-            outcomes += _describe(batch, extractors)
+            outcomes += _describe(batch, extractors, on_cpu)
             batch = []
-    return [*outcomes, *_describe(batch, extractors)]
+    return [*outcomes, *_describe(batch, extractors, on_cpu)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -148,7 +152,7 @@ class Task:
             raise ValueError(f"a worker has fuzzymammo {__version__}, and this is {self.version}")
         on_cpu = devices.choose(self.device) is np
         extractors = list(_sets.build(self.settings, self.device).values())
-        work = functools.partial(_work, self.settings, extractors)
+        work = functools.partial(_work, self.settings, extractors, on_cpu)
         if not on_cpu:
             return work(jobs)
         return list(itertools.chain.from_iterable(in_threads(work, ([job] for job in jobs))))

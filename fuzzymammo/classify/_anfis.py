@@ -14,10 +14,10 @@ from fuzzymammo_kernels.runtime.compile import Array
 
 from .. import optimize
 from .._checks import one_of, real_number, whole_number
+from .._pools import one_blas_thread
 from .._seeds import Seed, generator
 from .._training import checked_table, mean_and_deviation, standard_scores, training_table
 from . import _sugeno
-from ._pools import one_blas_thread
 from ._tables import names_of, one_score_if_binary
 
 _ALPHAS = np.logspace(-2, 3, 11)

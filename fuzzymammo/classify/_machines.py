@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._pools import one_blas_thread
 from .._threads import in_threads
-from ._pools import one_blas_thread
 
 KERNELS = ("rbf", "linear")
 _ENTRIES_AT_ONCE = 2**20

@@ -13,8 +13,8 @@ from sklearn.cluster import KMeans
 from fuzzymammo_kernels.anfis import cpu as kernels
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._pools import fit_on_one_thread
 from ..optimize import minimize
-from ._pools import pools
 
 # The farthest that training may take a centre, a log width and a log slope from its seed.
 _FREEDOM = np.array([1.0, np.log(3), np.log(2)])[:, None, None]
@@ -29,8 +29,8 @@ def seed_premises(table: Array, n_rules: int, rng: np.random.Generator) -> Array
     if len(centres) <= n_rules:
         centres = np.unique(table.round(3), axis=0)
     if len(centres) > n_rules:
-        with pools("openmp").limit(limits=1):
-            centres = KMeans(n_rules, random_state=rng.integers(2**31)).fit(table).cluster_centers_
+        k_means = KMeans(n_rules, random_state=rng.integers(2**31))
+        centres = fit_on_one_thread(k_means, table).cluster_centers_
     # Distances grow with the root of the number of inputs. Bells that did not would leave
     # each sample to one rule alone, and nothing for a gradient to act on.
     width = np.sqrt(max(table.shape[1], 1) / 2)

@@ -39,31 +39,43 @@ def _with_twins(film: Any, device: str) -> Calls:
         yield partial(clusters.fit, film.astype(dtype))
 
 
-def _cpu_only(film: Any) -> Calls:
+def _images(film: Any) -> Calls:
     from ..io import _ljpeg
 
-    features, classify = fuzzymammo.features, fuzzymammo.classify
+    features, cluster = fuzzymammo.features, fuzzymammo.cluster
     yield _ljpeg.warm
     yield partial(fuzzymammo.methods.Hanman().prepare, film.repeat(2, 0).astype("uint16"), (0, 256))
     yield partial(features.reconstruct, [1j] * 45, film.shape)
     yield partial(features.radon, film[:256])
-    for dtype in _DTYPES:
-        yield partial(features.shape_features, film.astype(dtype))
+    for image in map(film.astype, _DTYPES):
+        yield partial(features.shape_features, image)
+        for turned in (image.T, image[:, ::-1]):
+            yield partial(features.grey_levels, turned, value_range=(0, 256))
     for dtype, levels in (("uint8", 256), ("uint16", 4096)):
         yield partial(features.histogram_features, film, levels=levels)
-        yield partial(
-            fuzzymammo.cluster.cluster_pixels, film.astype(dtype), fuzzymammo.cluster.FCM(1)
-        )
+        yield partial(cluster.cluster_pixels, film.astype(dtype), cluster.FCM(1))
+
+
+def _learners(table: Any, labels: Any) -> Calls:
+    classify = fuzzymammo.classify
     for model in (
         classify.ANFISClassifier(max_iter=1, tol=0),
         classify.ANFISClassifier(optimizer="ga", max_iter=1, tol=0),
         fuzzymammo.select.AnnealingSelector(max_iter=2),
     ):
-        yield partial(model.fit, film[:200, :30], film[0, :200] % 2)
-    if importlib.util.find_spec("cv2"):
-        yield partial(fuzzymammo.segment.breast_regions, fuzzymammo.datasets.phantoms(1)[0].image())
-        for dtype in _DTYPES[:2]:
-            yield partial(fuzzymammo.preprocess.adaptive_median, film.astype(dtype))
+        yield partial(model.fit, table, labels)
+    yield lambda: classify.RoughSetClassifier().fit(table, labels).predict(table)
+
+
+def _with_full_extra(film: Any) -> Calls:
+    if not all(map(importlib.util.find_spec, ("cv2", "pywt", "curvelets"))):
+        return
+    features, breast = fuzzymammo.features, fuzzymammo.datasets.phantoms(1, size=700)[0].image()
+    for name in ("wavelet", "curvelet", "ridgelet"):
+        yield partial(getattr(features, f"{name}_features"), film[:64, :64])
+    for dtype in _DTYPES[:2]:
+        yield partial(fuzzymammo.segment.breast_regions, breast.astype(dtype))
+        yield partial(fuzzymammo.preprocess.adaptive_median, film.astype(dtype))
 
 
 def warm(device: Annotated[str, Option(help="cpu or cuda.")] = "cpu") -> None:
@@ -74,7 +86,8 @@ def warm(device: Annotated[str, Option(help="cpu or cuda.")] = "cpu") -> None:
         raise ValueError("no cache folder is writable: set NUMBA_CACHE_DIR to one that is")
     started = time.perf_counter()
     film = np.random.default_rng(0).integers(0, 256, (1024, 1024))  # Enough for the thread pool.
-    calls = [*_with_twins(film, device), *_cpu_only(film)]
+    calls = [*_with_twins(film, device), *_images(film), *_with_full_extra(film)]
+    calls += _learners(film[:, :10], film[0] % 2)
     for call in progress(calls, "Compiling", len(calls)):
         call()
     say(f"Kernels for {device} are compiled and cached ({time.perf_counter() - started:.1f} s).")

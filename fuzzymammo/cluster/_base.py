@@ -150,8 +150,8 @@ def _as_weights(given: Any, count: int) -> tuple[Array | None, float]:
     """Weights of at most 1, and the factor that was taken out."""
     if given is None:
         return None, 1.0
-    given = devices.off_gpu(given)
-    weights = _check_sample_weight(given, np.empty((count, 0)), ensure_non_negative=True)
+    given, table = devices.off_gpu(given), np.empty((count, 0))
+    weights = _check_sample_weight(given, table, dtype=np.float64, ensure_non_negative=True)
     if not weights.any():
         raise ValueError("sample_weight is all zero: give some sample a positive weight")
     return weights / weights.max(), float(weights.max())

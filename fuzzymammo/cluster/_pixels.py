@@ -1,17 +1,16 @@
 """Clusters an image's pixels by their value."""
 
-import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
-from threadpoolctl import ThreadpoolController
 
 from fuzzymammo_kernels.grey.counting import histogram
 from fuzzymammo_kernels.runtime import devices
 from fuzzymammo_kernels.runtime.compile import Array
 
+from .._pools import fit_on_one_thread
 from ..features._images import Images, refuse_non_finite
 
 
@@ -32,11 +31,6 @@ def value_counts(pixels: Array, mask: Array | None) -> tuple[Array, Array]:
     return values, counts
 
 
-@functools.cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
-
-
 def _fit(estimator: Any, values: Array, counts: Array) -> None:
     if not isinstance(estimator, KMeans):
         estimator.fit(values[:, None], sample_weight=counts)
@@ -49,8 +43,7 @@ def _fit(estimator: Any, values: Array, counts: Array) -> None:
     tol, variance = estimator.tol, np.cov(values, fweights=counts, ddof=0)
     try:
         estimator.tol = tol * float(variance / (values.var() or 1))
-        with _openmp().limit(limits=1):  # On a histogram, its threads only wait for each other.
-            estimator.fit(values[:, None], sample_weight=counts)
+        fit_on_one_thread(estimator, values[:, None], counts)
     finally:
         estimator.tol = tol
 

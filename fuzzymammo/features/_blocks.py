@@ -13,7 +13,7 @@ from fuzzymammo_kernels.runtime.compile import Array
 from .._checks import whole_number
 from ._batches import fill
 from ._images import Images
-from ._moments import HIGHEST_ORDER, _layout
+from ._moments import HIGHEST_ORDER, factors, layout
 
 BLOCKS = (
     "whole", "top_left", "top_right", "bottom_left", "bottom_right",
@@ -49,11 +49,11 @@ def _plan(height: int, width: int, order: int) -> tuple[list[list[Box]], Array, 
         for block in itertools.product(_cut(height, rows), _cut(width, columns))
     ]
     distinct = sorted(set(boxes), key=_shape)
-    indices, places = _layout(order, True)
+    indices, places = layout(order, True)
     return (
         [list(group) for _, group in itertools.groupby(distinct, _shape)],
         np.add.outer([distinct.index(box) * len(places) for box in boxes], places),
-        np.outer([4 / np.pi / min(_shape(box)) ** 2 for box in boxes], indices[:, 0] + 1),
+        np.array([factors(indices, min(_shape(box))) for box in boxes]),
     )
 
 
@@ -92,7 +92,7 @@ def block_pseudo_zernike(
             f"an image of {source.height} x {source.width} has no thirds: it must be at least 3 x 3"
         )
     order = whole_number("order", order, 0, HIGHEST_ORDER)
-    groups, places, factors = _plan(source.height, source.width, order)
+    groups, places, scales = _plan(source.height, source.width, order)
 
     def describe(pixels: Array, out: Array) -> None:
         magnitudes = []
@@ -101,7 +101,7 @@ def block_pseudo_zernike(
             blocks = blocks.reshape(len(pixels) * len(boxes), -1, blocks.shape[2])
             sums = cpu.moments(blocks, None, order, True, places.shape[1])
             magnitudes.append(abs(sums).reshape(len(pixels), -1))
-        np.multiply(np.concatenate(magnitudes, axis=1).take(places, axis=1), factors, out=out)
+        np.multiply(np.concatenate(magnitudes, axis=1).take(places, axis=1), scales, out=out)
 
     area = source.height * source.width
     # Enough images to outweigh the calls above, and if memory allows, to share polynomials.

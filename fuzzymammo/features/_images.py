@@ -18,7 +18,6 @@ MOST_PIXELS = 2**30  # In one image: counts stay within 32 bits.
 LARGEST_VALUE = 1e300
 _FEWER = "pass fewer images at a time"
 _CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 2**24, 2**29
-_FLOAT_BATCH_VALUES = 2**18  # A library's temporary arrays then stay in the cache.
 
 
 def as_array(name: str, values: Any) -> Array:
@@ -93,19 +92,6 @@ class Images:
             part = slice(start, min(self.count, start + size))
             mask = None if self._mask is None else self._take(self._mask, part, np.bool_)
             yield part, self._take(self._images, part, self.dtype), mask
-
-    def float_batches(self, coefficients: int = 0) -> Iterator[tuple[slice, Array]]:
-        """Which images, and their pixels as finite float64, with 0 outside the mask.
-
-        Batches are smaller if a transform turns each image into more `coefficients` than pixels.
-        """
-        size = max(1, _FLOAT_BATCH_VALUES // max(coefficients, self.height * self.width))
-        for part, pixels, mask in self.batches(size):
-            inside = pixels if mask is None else self.device.where(mask, pixels, 0)
-            values = inside.astype(np.float64, copy=False)
-            if self.dtype.kind == "f":
-                refuse_non_finite(values)
-            yield part, values
 
     def extrema(self, pixels: Array, mask: Array | None) -> Array:
         """The least and greatest value inside the mask for a batch, (N, 2), which are finite."""

@@ -19,11 +19,16 @@ HIGHEST_ORDER = 100
 
 
 @functools.cache
-def _layout(order: int, pseudo: bool) -> tuple[Array, Array]:
+def layout(order: int, pseudo: bool) -> tuple[Array, Array]:
     """Each output's (n, m), and its place among the kernels' sums, which run by m and then n."""
     n, m = np.tril_indices(order + 1)
     indices = np.column_stack([n, m])[pseudo | ((n - m) % 2 == 0)]
     return read_only(indices), read_only(np.argsort(np.lexsort(indices.T)))
+
+
+def factors(indices: Array, side: int) -> Array:
+    """What turns the kernels' sums over a disc of this diameter into moments."""
+    return (indices[:, 0] + 1) * (4 / np.pi / side**2)
 
 
 def _is_pseudo(kind: str) -> bool:
@@ -38,16 +43,16 @@ def moment_indices(order: int = 8, *, kind: str = "pseudo_zernike") -> Array:
     >>> moment_indices(2, kind="zernike").tolist()
     [[0, 0], [1, 1], [2, 0], [2, 2]]
     """
-    return _layout(whole_number("order", order, 0, HIGHEST_ORDER), _is_pseudo(kind))[0].copy()
+    return layout(whole_number("order", order, 0, HIGHEST_ORDER), _is_pseudo(kind))[0].copy()
 
 
 def _moments(
     images: Any, order: int, pseudo: bool, magnitudes: bool, mask: Any, device: str | None
 ) -> Array:
     source, order = Images(images, mask, device), whole_number("order", order, 0, HIGHEST_ORDER)
-    indices, places = _layout(order, pseudo)
+    indices, places = layout(order, pseudo)
     xp, side = source.device, min(source.height, source.width)
-    scale = xp.asarray((indices[:, 0] + 1) * (4 / np.pi / side**2))
+    scale = xp.asarray(factors(indices, side))
     out = source.allocate(len(indices), dtype=np.float64 if magnitudes else np.complex128)
     kernels = devices.twin(family, xp)
     for part, pixels, inside in source.batches():
@@ -153,6 +158,6 @@ def reconstruct(
     fits_in_memory(full_shape, 8, "ask for fewer or smaller images")
     order, out = sizes.index(given.shape[-1]), np.empty(full_shape)
     coefficients = np.empty((given.size // given.shape[-1], given.shape[-1]), np.complex128)
-    coefficients[:, _layout(order, pseudo)[1]] = given.reshape(coefficients.shape)
+    coefficients[:, layout(order, pseudo)[1]] = given.reshape(coefficients.shape)
     series.reconstruct(coefficients, order, pseudo, out.reshape(-1, *full_shape[-2:]))
     return devices.move(out, devices.module_of(moments))

@@ -65,7 +65,6 @@ class Ipfcm(Method):
 
     def columns(self) -> list[str]:
         """The name of each feature in a row."""
-        """The name of each feature in a row of `describe`."""
         return [*features.SHAPE, *features.HISTOGRAM]
 
     def estimator(self, seed: int) -> Any:

@@ -124,7 +124,6 @@ class MmAnfis(Method):
 
     def columns(self) -> list[str]:
         """The name of each feature that the selector gets."""
-        """The name of each feature in a row of `describe`."""
         blank = np.zeros((1, _SIDE, _SIDE), np.uint8)
         fitted = [transformer().fit(blank) for _, transformer in _descriptors(self.descriptor)]
         return [name for each in fitted for name in each.get_feature_names_out()]

@@ -50,7 +50,6 @@ class Recommended(Method):
 
     def columns(self) -> list[str]:
         """The name of each feature in a row."""
-        """The name of each feature in a row of `describe`."""
         return list(self._named(self.prepare(np.zeros((8, 8), np.uint8), (0, 256))))
 
     def estimator(self, seed: int) -> Pipeline:

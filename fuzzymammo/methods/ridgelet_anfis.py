@@ -53,7 +53,6 @@ class RidgeletAnfis(Method):
 
     def columns(self) -> list[str]:
         """The name of each feature in a row."""
-        """The name of each feature in a row of `describe`."""
         return list(features.RIDGELET)
 
     def estimator(self, seed: int) -> ANFISClassifier:

@@ -7,15 +7,14 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from fuzzymammo import _threads
+from fuzzymammo import _pools, _threads
 from fuzzymammo.classify import (
     ANFISClassifier,
     FuzzySVC,
     RoughSetClassifier,
     _machines,
-    _pools,
     _reducts,
 )
 from fuzzymammo_kernels.runtime import parallel
@@ -100,7 +99,9 @@ def test_threads_and_blocks_change_nothing(model, monkeypatch):
 
 def test_overlapping_calls_leave_blas_as_it_was():
     def limits():
-        return {library["num_threads"] for library in _pools.pools("blas").info()}
+        return {
+            library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"
+        }
 
     first, second = _pools.one_blas_thread(), _pools.one_blas_thread()
     with threadpool_limits(2):

@@ -87,8 +87,20 @@ def test_info_and_help(run):
     assert "evaluate" in run()[1]
 
 
-def test_warm_leaves_nothing_to_compile(run):
-    assert run("warm")[0] == 0
+def test_warm_leaves_nothing_to_compile():
+    code = """
+        import importlib, pkgutil
+        import fuzzymammo_kernels as package
+        from fuzzymammo.cli import app
+        from fuzzymammo_kernels.runtime.parallel import Parallel
+        app(["warm"], standalone_mode=False)
+        for found in pkgutil.walk_packages(package.__path__, "fuzzymammo_kernels."):
+            if not found.name.endswith("cuda"):
+                for name, kernel in vars(importlib.import_module(found.name)).items():
+                    if isinstance(kernel, Parallel):
+                        assert kernel.serial.signatures, f"warm misses {found.name}.{name}"
+    """
+    assert "compiled and cached" in run_python(code)
     code = """
         import numpy as np
         from numba.core import event

@@ -107,10 +107,11 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_weights_are_repeats(blobs, rng):
+@pytest.mark.parametrize("dtype", [int, np.float32])
+def test_weights_are_repeats(blobs, rng, dtype):
     counts = rng.integers(0, 4, len(blobs))
     blobs[counts == 0] = 1e9
-    weighted = IPFCM(init=MEANS).fit(blobs, sample_weight=counts)
+    weighted = IPFCM(init=MEANS).fit(blobs, sample_weight=counts.astype(dtype))
     repeated = IPFCM(init=MEANS).fit(np.repeat(blobs, counts, axis=0))
     np.testing.assert_allclose(weighted.cluster_centers_, repeated.cluster_centers_, atol=1e-11)
     np.testing.assert_array_equal(weighted.labels_, repeated.predict(blobs))

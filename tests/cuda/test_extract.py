@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fuzzymammo import batch, cli
+from fuzzymammo import batch, cli, datasets
 from tests.cuda.stand_ins import SIMULATED
 
 # The Hanman set enlarges each film to 1024 x 1024. On a GPU, two workers share three tasks.
@@ -27,3 +27,14 @@ def test_the_tables_agree(cupy, rng, tmp_path, monkeypatch):
         tables.append(batch.read_table(tmp_path / device).features)
     assert len(tables[1]) == FILMS
     np.testing.assert_allclose(tables[1], tables[0], rtol=1e-9, atol=1e-9)
+
+
+def test_a_fault_of_the_gpu_ends_the_run_and_is_no_films(cupy, tmp_path, monkeypatch):
+    def broken(*_):
+        raise RuntimeError("an illegal memory access")
+
+    monkeypatch.setattr("fuzzymammo_kernels.moments.cuda.moments", broken)
+    films = datasets.phantoms(1, size=32)
+    with pytest.raises(RuntimeError, match="illegal memory access"):
+        batch.extract(films, "zernike", tmp_path, workers=0, device="cuda")
+    assert batch.extract(films, "zernike", tmp_path, workers=0).extracted == 2

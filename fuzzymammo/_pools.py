@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
@@ -17,13 +18,13 @@ _found: list[list[int]] = []
 
 
 @functools.cache
-def pools(user_api: str) -> Any:
-    """Those of "blas" or of "openmp". Finding them takes milliseconds."""
+def _pools(user_api: str) -> Any:
+    """Those of "blas" or of "openmp". All are loaded by now, and are slow to find."""
     return ThreadpoolController().select(user_api=user_api)
 
 
 def _set_blas_threads(counts: list[int]) -> None:
-    for library, count in zip(pools("blas").lib_controllers, counts, strict=True):
+    for library, count in zip(_pools("blas").lib_controllers, counts, strict=True):
         library.set_num_threads(count)
 
 
@@ -31,10 +32,16 @@ def _set_blas_threads(counts: list[int]) -> None:
 def one_blas_thread() -> Iterator[None]:
     """Unlike `threadpool_limits`, it may overlap itself: the limit is the whole process's."""
     with _lock:
-        _found.append([library.get_num_threads() for library in pools("blas").lib_controllers])
+        _found.append([library.get_num_threads() for library in _pools("blas").lib_controllers])
         _set_blas_threads([1] * len(_found[0]))
     try:
         yield
     finally:
         with _lock:
             _set_blas_threads(_found.pop())
+
+
+def fit_on_one_thread(k_means: KMeans, X: Any, sample_weight: Any = None) -> KMeans:
+    """On small tables its threads only wait, and its own limit on BLAS must not overlap itself."""
+    with one_blas_thread(), _pools("openmp").limit(limits=1):
+        return k_means.fit(X, sample_weight=sample_weight)
