@@ -16,7 +16,7 @@ films, table = rng.integers(0, 4096, (2, 1024, 1024), np.uint16), rng.random((40
 model = classify.HanmanClassifier().fit(table, np.arange(400) % 3)
 
 def work(_=None):
-    maps = features.hanman_features(films, value_range=(0, 4096))
+    maps = features.hanman_features(films, value_range=(0, 4000))
     results = maps, model.class_scores(table[:50] / 2), model.support_pairs(table[:50] / 2)
     levels = (films >> 7).astype(np.uint8)
     results += features.glcm_features(levels), features.glcm(levels), features.zernike(levels)

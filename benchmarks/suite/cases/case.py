@@ -1,9 +1,11 @@
 """What a case is, and the inputs that every function of images shares."""
 
 import enum
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -35,6 +37,16 @@ class Case:
     plain: Builder
     variants: dict[str, Builder] = field(default_factory=dict)
     batch: Builder | None = None
+
+
+@cache
+def _scratch():
+    return tempfile.TemporaryDirectory()
+
+
+def new_folder():
+    """An empty one, which is removed when Python ends."""
+    return Path(tempfile.mkdtemp(dir=_scratch().name))
 
 
 def picture(size, side=1000):

@@ -1,12 +1,10 @@
 """Evaluation, models, reports and the commands. Every label here is made up."""
 
-import atexit
 import contextlib
 import dataclasses
 import functools
 import subprocess
 import sys
-import tempfile
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -19,7 +17,7 @@ from sklearn.linear_model import RidgeClassifier
 from fuzzymammo import cli, datasets, evaluate, io, methods, models, report
 
 from ..inputs import films, table
-from .case import Case, Size, deepen, noise
+from .case import Case, Size, deepen, new_folder, noise
 
 _CLASSICAL = ("recommended", "ipfcm", "ridgelet-anfis", "mm-anfis")
 _FILMS, _DDSM_FILMS = 12, 10_416
@@ -28,20 +26,9 @@ _ONE_FEATURE = {"hanman": {"feature": "Fe4"}}
 
 
 @functools.cache
-def _scratch():
-    folder = tempfile.TemporaryDirectory()
-    atexit.register(folder.cleanup)
-    return folder
-
-
-def _new_folder():
-    return Path(tempfile.mkdtemp(dir=_scratch().name))
-
-
-@functools.cache
 def _folder(count):
     """Films in mini-MIAS's form. Each woman has a normal one, and one with a lesion."""
-    folder, lines = _new_folder(), []
+    folder, lines = new_folder(), []
     for at, image in enumerate(films(count)):
         row, column = map(round, ndimage.center_of_mass(image))
         lesion = f"CIRC {'BM'[at // 2 % 2]} {column} {1023 - row} 40" if at % 2 else "NORM"
@@ -147,14 +134,14 @@ def _reproduce(size, function=evaluate.reproduce, options=_ONE_FEATURE):
 
 
 def _reproduce_anew(films, **settings):
-    return report.reproduce(films, _new_folder(), **settings)
+    return report.reproduce(films, new_folder(), **settings)
 
 
 def _stored(size):
     rows = table("uniform", size.pick(4, 1000), 0)
     model = _train(Size.TINY)()
     step = model.steps[0] | {"samples": rows, "class_counts": np.full(2, len(rows) // 2)}
-    return dataclasses.replace(model, steps=[step]), _new_folder() / "model"
+    return dataclasses.replace(model, steps=[step]), new_folder() / "model"
 
 
 def _load(size):
@@ -164,7 +151,7 @@ def _load(size):
 
 
 def _write(size, evaluation):
-    return partial(report.write, evaluation(size)(), _new_folder())
+    return partial(report.write, evaluation(size)(), new_folder())
 
 
 def _in_new_process(words):
@@ -194,25 +181,25 @@ def _command(usual, name, arguments=lambda size: ()):
 
 
 def _evaluate_arguments(size):
-    return _data(size), "--task", "abnormal", "--folds", 3, "--out", _new_folder
+    return _data(size), "--task", "abnormal", "--folds", 3, "--out", new_folder
 
 
 def _train_arguments(size):
-    return _data(size), "--task", "abnormal", "--out", _new_folder() / "model"
+    return _data(size), "--task", "abnormal", "--out", new_folder() / "model"
 
 
 def _predict_arguments(size):
-    io.save_model(_train(min(size, Size.USUAL))(), path := _new_folder() / "model")
+    io.save_model(_train(min(size, Size.USUAL))(), path := new_folder() / "model")
     return path, _data(size)
 
 
 def _reproduce_arguments(size):
     hanman = "--methods", "hanman", "--set", "hanman.feature=Fe4"
-    return _data(size), *hanman, "--folds", 3, "--out", _new_folder
+    return _data(size), *hanman, "--folds", 3, "--out", new_folder
 
 
 def _noise_arguments(size):
-    folder = _new_folder()
+    folder = new_folder()
     for at, pair in enumerate(_tissue(size)):
         for kind, pixels in zip(("images", "labels"), pair, strict=True):
             (folder / kind).mkdir(exist_ok=True)
@@ -260,9 +247,9 @@ CASES = {
     ),
     **_command("None", "--help"),
     **_command("None", "info"),
-    **_command("60 phantoms", "demo", lambda size: ("--out", _new_folder)),
+    **_command("60 phantoms", "demo", lambda size: ("--out", new_folder)),
     **_command(_USUAL, "evaluate", _evaluate_arguments),
-    **_command("4 films", "segment", lambda size: (_few(size), "--out", _new_folder)),
+    **_command("4 films", "segment", lambda size: (_few(size), "--out", new_folder)),
     **_command(_USUAL, "train", _train_arguments),
     **_command(_USUAL, "predict", _predict_arguments),
     **_command(_USUAL, "reproduce", _reproduce_arguments),

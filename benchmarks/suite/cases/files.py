@@ -5,7 +5,6 @@ import functools
 import shutil
 import subprocess
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -18,22 +17,13 @@ from pydicom import uid
 from fuzzymammo import batch, datasets, io
 
 from ..inputs import films
-from .case import Case, Size, deepen, noise, picture
+from .case import Case, Size, deepen, new_folder, noise, picture
 
 sys.path.append(str(Path(__file__).parents[3]))  # asv puts only the suite on the path.
 from tests import ddsm, dicom, public_datasets
 
 _DDSM_FILMS = 10_416
 _SCAN = (5500, 3000)
-
-
-@functools.cache
-def _scratch():
-    return tempfile.TemporaryDirectory()
-
-
-def _new_folder():
-    return Path(tempfile.mkdtemp(dir=_scratch().name))
 
 
 def _scan(size, bits=12):
@@ -45,7 +35,7 @@ def _scan(size, bits=12):
 
 def _saved(suffix, bits=8, change=np.asarray, **options):
     def write(size):
-        file = _new_folder() / f"film.{suffix}"
+        file = new_folder() / f"film.{suffix}"
         Image.fromarray(change(_scan(size, bits))).save(file, **options)
         return file
 
@@ -56,7 +46,7 @@ def _as_dicom(syntax=uid.ExplicitVRLittleEndian, encode=None, **tags):
     def write(size):
         film = _scan(size)
         options = {"bits": 12, "syntax": syntax, "frame": encode and encode(film), **tags}
-        return dicom.write(_new_folder() / "film.dcm", film, **options)
+        return dicom.write(new_folder() / "film.dcm", film, **options)
 
     return write
 
@@ -65,7 +55,7 @@ def _as_ddsm(predictor=1, bits=12, change=np.asarray):
     def write(size):
         film = change(_scan(size, bits))
         about = {"shape": film.shape, "digitizer": "DBA" if bits == 16 else "LUMISYS"}
-        case = ddsm.write_case(_new_folder(), 1, {"LEFT_CC": ddsm.ljpeg(film, predictor)}, **about)
+        case = ddsm.write_case(new_folder(), 1, {"LEFT_CC": ddsm.ljpeg(film, predictor)}, **about)
         return next(case.glob("*.LJPEG"))
 
     return write
@@ -86,7 +76,7 @@ def _listed(size):
 
 def _ddsm_layout(count, film=b"", shape=_SCAN):
     """Half of the cases have a mass in one breast, with a chain of 2,000 steps on a whole scan."""
-    folder, side = _new_folder(), shape[1] // 6
+    folder, side = new_folder(), shape[1] // 6
     mass = ddsm.overlay(("MASS", "MALIGNANT", ddsm.box(shape[0] // 2, 2 * side, side, side)))
     for case in range(count // 4):
         overlays = {} if case % 2 else dict.fromkeys(ddsm.VIEWS[:2], mass)
@@ -96,7 +86,7 @@ def _ddsm_layout(count, film=b"", shape=_SCAN):
 
 
 def _own_layout(size, row="{0}/{1}.png,{0},benign,2"):
-    folder, rows = _new_folder(), ["file,patient,severity,density"]
+    folder, rows = new_folder(), ["file,patient,severity,density"]
     for number in range(_listed(size)):
         (folder / f"P{number // 4}").mkdir(exist_ok=True)
         (folder / f"P{number // 4}/{number}.png").touch()
@@ -107,7 +97,7 @@ def _own_layout(size, row="{0}/{1}.png,{0},benign,2"):
 
 
 def _mias_layout(size):
-    folder, numbers = _new_folder(), range(1, size.pick(4, 322, 322) + 1)
+    folder, numbers = new_folder(), range(1, size.pick(4, 322, 322) + 1)
     for number in numbers:
         (folder / f"mdb{number:03}.pgm").touch()
     (folder / "Info.txt").write_text("".join(f"mdb{n:03} G CIRC B 500 400 30\n" for n in numbers))
@@ -115,7 +105,7 @@ def _mias_layout(size):
 
 
 def _public_layout(write, entry, *options):
-    return lambda size: write(_new_folder(), list(map(entry, range(_listed(size)))), *options)
+    return lambda size: write(new_folder(), list(map(entry, range(_listed(size)))), *options)
 
 
 def _cbis_lesion(number):
@@ -157,7 +147,7 @@ def _circle(size):
 
 
 def _mask_file(size):
-    folder = public_datasets.cbis(_new_folder(), [_cbis_lesion(0)])
+    folder = public_datasets.cbis(new_folder(), [_cbis_lesion(0)])
     (film,) = datasets.load(folder)
     dicom.write(film.source, np.zeros(_scan_shape(size), np.uint16))
     dicom.write(film.files[-1], np.uint8(255) * _circle(size)())
@@ -173,7 +163,7 @@ def _collection(size, count=8):
 
 def _into_new_folder(write):
     def call():
-        out = _new_folder()
+        out = new_folder()
         write(out)
         shutil.rmtree(out)
 
@@ -201,10 +191,10 @@ def _command(size, count=8):
 @functools.cache
 def _table(size, features="hanman"):
     """Films whose files never change, and their finished table."""
-    (file := _new_folder() / "film.pgm").write_bytes(b"P5 32 32 255\n" + noise(1024, 256).tobytes())
+    (file := new_folder() / "film.pgm").write_bytes(b"P5 32 32 255\n" + noise(1024, 256).tobytes())
     film = datasets.Film("", file, "P", "benign", lesions=(datasets.Lesion("MASS", "benign"),))
     given = [dataclasses.replace(film, id=str(at)) for at in range(size.pick(4, 200))]
-    batch.extract(given, features, out := _new_folder(), workers=0)
+    batch.extract(given, features, out := new_folder(), workers=0)
     return given, features, out
 
 
