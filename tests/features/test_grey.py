@@ -46,7 +46,7 @@ def test_large_mirrored_and_transposed_images_are_read_in_order(rng, dtype, view
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.uint8])
-@pytest.mark.parametrize("bounds", [(0.1, 2.6), (0, 3)])
+@pytest.mark.parametrize("bounds", [(0.1, 2.6), (0, 3), (1, 2)])
 def test_fractions_follow_the_formula(device, dtype, bounds):
     image = (np.arange(303).reshape(3, 101) / 100).astype(dtype)
     found = grey_levels(image, levels=50, value_range=bounds, device=device)

@@ -75,10 +75,12 @@ def _quantize(
                 short = minimum(convert(run, np.uint16) >> bits, levels - 1)
                 store(target, at, convert(short, out.dtype))
                 continue
-            level = convert(
-                grey_level(convert(run, np.float64), low, span, levels, whole), np.int32
-            )
-            store(target, at, convert(level, out.dtype))
+            exact = convert(run, np.float64)
+            if span == 1.0:  # The usual range of floats: as a constant, it needs no division.
+                level = grey_level(exact, low, 1.0, levels, whole)
+            else:
+                level = grey_level(exact, low, span, levels, whole)
+            store(target, at, convert(convert(level, np.int32), out.dtype))
         for at in range(whole_vectors, len(values)):
             target[at] = int(grey_level(np.float64(values[at]), low, span, levels, whole))
 
