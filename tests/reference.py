@@ -128,6 +128,8 @@ def glcm_features(pairs, levels):
     d, s = abs(i - j), i + j
     mean = p @ i
     variance = p @ (i - mean) ** 2
+    centred = s - s.min()  # Or at 16 bits, the mean's rounding would show in the third moment.
+    centred -= p @ centred
     flat = len(cells) == 1
     hxy, hx = _entropy(p), _entropy(p_i)
     hxy1 = -p @ np.log2(p_i[row] * p_i[column])
@@ -153,9 +155,9 @@ def glcm_features(pairs, levels):
         "inverse_variance": p[d > 0] @ (1 / d[d > 0] ** 2),
         "correlation": 1 if flat else p @ ((i - mean) * (j - mean)) / variance,
         "autocorrelation": p @ (i * j),
-        "cluster_tendency": p @ (s - 2 * mean) ** 2,
-        "cluster_shade": p @ (s - 2 * mean) ** 3,
-        "cluster_prominence": p @ (s - 2 * mean) ** 4,
+        "cluster_tendency": p @ centred**2,
+        "cluster_shade": p @ centred**3,
+        "cluster_prominence": p @ centred**4,
         "information_correlation_1": 0 if flat else (hxy - hxy1) / hx,
         "information_correlation_2": math.sqrt(1 - math.exp(-2 * max(0, round(hxy2 - hxy, 13)))),
     }
