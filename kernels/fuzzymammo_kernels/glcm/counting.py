@@ -7,6 +7,7 @@ corner in the images, the same in the mask, height, width).
 
 import numpy as np
 
+from ..grey.counting import COPIES, RUN
 from ..runtime.compile import Array, routine, serial, signed, step, unsigned
 from ..runtime.lanewise import Lanes, maximum, minimum, select
 from ..runtime.vectors import (
@@ -16,7 +17,6 @@ from ..runtime.vectors import (
     greatest,
     lane_numbers,
     least,
-    load,
     load_clipped,
     lowest_bit,
     splat,
@@ -27,8 +27,6 @@ Source = tuple[Array, Array, int]
 Box = tuple[int, int, int, int]
 Layout = tuple[bool, int, int, int]  # ordered, low, pitch, apart: see `collect`.
 
-RUN = 32
-COPIES = 4
 _BATCH = 1024  # Keys listed before they are counted.
 KEY_ROOM = _BATCH + 2 * RUN
 
@@ -135,16 +133,6 @@ def collect(
                 if listed >= _BATCH:
                     listed, found = 0, _tally(keys[:listed], table, beyond, found)
     return _tally(keys[:listed], table, beyond, found)
-
-
-@routine
-def merge_copies(table: Array, cells: int) -> None:
-    for at in range(0, cells, 8):
-        run = load(table, at, 8)
-        for copy in range(1, COPIES):
-            run += load(table, copy * cells + at, 8)
-            store(table, copy * cells + at, splat(np.uint32(0), 8))
-        store(table, at, run)
 
 
 @step

@@ -6,10 +6,11 @@ beyond it are sorted instead, so memory grows with the pixels and never with lev
 
 import numpy as np
 
+from ..grey.counting import COPIES, merge_copies
 from ..runtime.compile import Array, as_flags, read_only, serial, step
 from ..runtime.parallel import Parallel
 from . import formulas as f
-from .counting import COPIES, KEY_ROOM, Box, Source, collect, merge_copies, sort_keys, survey
+from .counting import KEY_ROOM, Box, Source, collect, sort_keys, survey
 from .sums import COUNT_ROWS, LANES, add_counts, add_keys, add_table
 
 _CELLS_PER_PAIR = 24  # Beyond this, sorting pairs is cheaper than scanning cells.
@@ -47,7 +48,7 @@ def _measure(
         table = np.zeros(max(needed, min(_CACHED_CELLS, 2 * len(table))), np.uint32)
     beyond = np.empty(0 if rows > widest else most_pairs, np.uint32)
     found = collect(source, box, offsets, (False, low, pitch, apart), keys, table[:needed], beyond)
-    merge_copies(table, apart)
+    merge_copies(table, apart, 0, apart)
     add_table(table[:cells], pitch, span, needs, counts, sums)
     if found:
         listed = beyond[:found]

@@ -25,14 +25,14 @@ def count_run(pixels: Array, start: int, table: Array) -> None:
 
 
 @step
-def merge_copies(table: Array, low: int, high: int) -> None:
-    """Move the counts of these levels, and up to 7 more, to the first row."""
-    for level in range(low, high + 1, 8):
-        sums = load(table, level, 8)
-        for row in range(1, COPIES):
-            sums += load(table[row], level, 8)
-            store(table[row], level, splat(np.uint32(0), 8))
-        store(table, level, sums)
+def merge_copies(table: Array, apart: int, start: int, stop: int) -> None:
+    """Move these counters, and up to 7 more, to the first of `COPIES` tables that lie `apart`."""
+    for at in range(start, stop, 8):
+        sums = load(table, at, 8)
+        for copy in range(1, COPIES):
+            sums += load(table, copy * apart + at, 8)
+            store(table, copy * apart + at, splat(np.uint32(0), 8))
+        store(table, at, sums)
 
 
 @serial
@@ -47,7 +47,7 @@ def _count_all(pixels: Array, inside: Array, table: Array) -> None:
                 table[lane % COPIES, pixels[unsigned(start + lane)]] += kept >> lane & 1
     for at in range(whole_runs, len(pixels)):
         table[0, pixels[at]] += not masked or inside[at] != 0
-    merge_copies(table, 0, table.shape[1] - RUN - 1)
+    merge_copies(table, table.shape[1], 0, table.shape[1] - RUN)
 
 
 def histogram(pixels: Array, mask: Array | None) -> Array:

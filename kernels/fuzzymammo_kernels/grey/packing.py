@@ -65,7 +65,7 @@ def _count(pixels: Array, size: int, table: Array) -> tuple[int, int]:
             if size - start <= _TILE:
                 padding = 0  # It was not counted.
     if interleaved:
-        merge_copies(table, lowest, highest)
+        merge_copies(table, table.shape[1], lowest, highest + 1)
     counters[filler] -= padding
     return lowest, highest
 
